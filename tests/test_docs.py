@@ -21,7 +21,8 @@ def test_the_settings_page_is_current():
 
 
 def test_every_field_and_column_is_described():
-    code = re.findall(r"`([^`]+)`", (DOCS / "results.md").read_text(encoding="utf-8"))
+    pages = [page for page in DOCS.glob("*.md") if page.name != "settings.md"]
+    code = [c for page in pages for c in re.findall(r"`([^`\n]+)`", page.read_text("utf-8"))]
     described = set(re.findall(r"\w+", " ".join(code)))
     for ftl in SCHEMES:
         run = replay([write(0), read(1)], ftl=ftl)

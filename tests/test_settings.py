@@ -6,6 +6,7 @@ from pathlib import Path
 import ftlab
 import pytest
 from helpers import SCHEMES, catalog, without
+from setting_rows import hybrid, report, trace, workload
 
 BASE = {
     "geometry": {"channels": 2, "dies": 2, "blocks": 64, "pages": 16, "spare": 0.25},
@@ -21,9 +22,6 @@ TREE = {"ftl": "treeftl", "mapping.cache": "32KiB"}
 APS = {**TREE, "ftl": "aps"}
 STEADY = {"precondition": "steady"}
 PRICED = {"energy.model": "operation"}
-# Two volumes; its times read as nanoseconds or as milliseconds.
-FILE = {"TRACE": "five-columns.txt", "trace.format": "mqsim"}
-
 # Each setting: another value, and what it needs in order to matter.
 ROWS = {
     "ftl": ("dftl", {}),
@@ -101,26 +99,16 @@ ROWS = {
     "energy.program": ("1uJ", PRICED),
     "energy.erase": ("1uJ", PRICED),
     "energy.search": ("1nJ", {}),
-    "trace.format": ("disksim", FILE),
-    "trace.fit": ("active", FILE),
-    "trace.region": ("1MiB", {**FILE, "trace.fit": "active"}),
-    "trace.volumes": ("shared", {**FILE, "precondition": "none"}),
-    "workload.requests": (3000, {}),
-    "workload.size": ("8KiB", {}),
-    "workload.span": ("1MiB", {}),
-    "workload.read_ratio": (0.2, {}),
-    "workload.trim_ratio": (0.2, {}),
-    "workload.rate": (100, {}),
-    "workload.arrivals": ("even", {}),
-    "workload.zipf_exponent": (1.5, {"TRACE": "synth:zipf"}),
-    "workload.hot_share": (0.05, {"TRACE": "synth:hot-cold"}),
-    "workload.hot_traffic": (0.95, {"TRACE": "synth:hot-cold"}),
+    **hybrid.ROWS,
+    **trace.ROWS,
+    **workload.ROWS,
+    **report.ROWS,
 }
 
 
 def run(settings):
-    trace = settings.get("TRACE", "synth:uniform")
-    return ftlab.simulate(trace, device=BASE, settings=without(settings, "TRACE"), verify=True)
+    name = settings.get("TRACE", "synth:uniform")
+    return ftlab.simulate(name, device=BASE, settings=without(settings, "TRACE"), verify=True)
 
 
 def figures(result):
@@ -134,7 +122,8 @@ def test_every_setting_has_a_row():
 
 @pytest.mark.parametrize("key", ROWS)
 def test_it_changes_the_result(key):
-    Path(FILE["TRACE"]).write_text("0 0 0 8 0\n1000 1 0 8 1\n2000 0 8000 8 0\n")
+    for name, text in trace.FILES.items():
+        Path(name).write_text(text)
     value, needs = ROWS[key]
     changed = run({**needs, key: value})
     assert figures(changed) != figures(run(needs))
@@ -150,7 +139,18 @@ BUSY = {
 }
 # The other value, where the one above does not suit that device.
 BUSY_VALUES = {"mapping.cache": "6KiB"}
-BY_SCHEME = ("mapping", "parallel", "pcm", "buffer", "aps", "weco", "wear", "gc", "energy")
+BY_SCHEME = (
+    "mapping",
+    "parallel",
+    "pcm",
+    "buffer",
+    "aps",
+    "hybrid",
+    "weco",
+    "wear",
+    "gc",
+    "energy",
+)
 
 
 @pytest.mark.parametrize("ftl", SCHEMES)

@@ -17,7 +17,7 @@ Progress = Callable[[str, str, int, int], None]
 
 
 class Job(NamedTuple):
-    trace: StrPath
+    trace: Sequence[StrPath]
     runs: list[list[tuple[str, str]]]
     device: StrPath
     device_json: str | None
@@ -86,7 +86,7 @@ def run_all(
         return [(_text(key), _text(value)) for key, value in pairs if value is not None]
 
     job = Job(
-        trace=trace,
+        trace=[trace],
         runs=[given(ftl) for ftl in ftls],
         device="" if isinstance(device, Mapping) else device,
         device_json=json.dumps(device, default=_plain) if isinstance(device, Mapping) else None,

@@ -1,5 +1,7 @@
 //! `ftlab._native`: the engine, as the Python package calls it. Results cross as JSON.
 
+mod tools;
+
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
@@ -22,7 +24,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// What `ftlab._api` asks for.
 #[derive(FromPyObject)]
 struct Job {
-    trace: PathBuf,
+    trace: Vec<PathBuf>,
     /// The settings of each run.
     runs: Vec<Vec<(String, String)>>,
     device: PathBuf,
@@ -106,14 +108,20 @@ fn run(py: Python<'_>, job: Job, progress: Option<Py<PyAny>>) -> PyResult<String
         raised: None,
     };
     py.detach(|| execute(&job, &mut watcher))
-        .map_err(|error| match error {
+        .map_err(|error| watcher.exception(error))
+}
+
+impl Watcher {
+    fn exception(self, error: Error) -> PyErr {
+        match error {
             Error::Input(message) => InputError::new_err(*message),
             Error::Fault(message) => SimulationError::new_err(*message),
             Error::Output(error) => error.into(),
-            Error::Interrupted => watcher
+            Error::Interrupted => self
                 .raised
                 .unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
-        })
+        }
+    }
 }
 
 /// All that `ftlab list` shows.
@@ -142,6 +150,9 @@ fn catalog() -> String {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    let tools = PyModule::new(module.py(), "tools")?;
+    tools::add_to(&tools)?;
+    module.add_submodule(&tools)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
     module.add_function(wrap_pyfunction!(catalog, module)?)
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use ftlab_trace::{Op, Request};
 
 use crate::config::Settings;
-use crate::ftl::{Ftl, HostRequest, Status};
+use crate::ftl::{Access, Ftl, HostRequest, Status};
 use crate::nand::{Flash, Geometry, Lpn, Operation};
 use crate::timing::{Resource, Ticket};
 use crate::verify::Shadow;
@@ -202,7 +202,8 @@ impl Drive {
     #[inline]
     fn check(&self, request: &Request) -> Result<()> {
         let capacity = self.flash.geometry().capacity();
-        if request.offset >= capacity || !(1..=capacity).contains(&request.size) {
+        let fits = request.offset < capacity && (1..=capacity).contains(&request.size);
+        if !fits && request.op != Op::Flush {
             return Err(Error::input(format!(
                 "a request of {} bytes at offset {} does not fit the device's {capacity} bytes; \
                  raise geometry.capacity",
@@ -297,10 +298,12 @@ impl Drive {
     #[inline(always)]
     fn serve(&mut self, id: u64, request: &Request, accepted: Ticket) -> Result<(Ticket, u64)> {
         self.served += 1;
-        let request = HostRequest::new(request, self.served, self.flash.geometry());
         self.flash.begin_request(id, accepted);
+        let Some(request) = HostRequest::new(request, self.served, self.flash.geometry()) else {
+            return Ok((self.sync()?, 0));
+        };
         let done = self.ftl.request(&mut self.flash, &request)?;
-        let asked = if request.op == Op::Read {
+        let asked = if request.op == Access::Read {
             request.page_count()
         } else {
             0
@@ -315,6 +318,15 @@ impl Drive {
             shadow.follow(&mut self.flash, Some(&request))?;
         }
         Ok((done, request.page_count()))
+    }
+
+    #[cold]
+    fn sync(&mut self) -> Result<Ticket> {
+        let done = self.ftl.sync(&mut self.flash)?;
+        if let Some(shadow) = &mut self.shadow {
+            shadow.follow(&mut self.flash, None)?;
+        }
+        Ok(done)
     }
 
     /// Once [`Self::step`] has nothing left: checks that all work finished and the page counts

@@ -19,4 +19,4 @@ pub use config::{Config, Device};
 pub use drive::{Completion, Drive};
 pub use error::{Error, Result};
 pub use metrics::{Logs, Report};
-pub use run::{Phase, Progress, Run, Trace};
+pub use run::{Phase, Progress, Run, Trace, resolve_workload};

@@ -1,6 +1,6 @@
 //! The shadow map: what every page must hold, kept where no FTL can see it.
 
-use ftlab_trace::Op;
+use crate::ftl::Access;
 use rustc_hash::FxHashMap;
 
 use crate::ftl::{Ftl, HostRequest};
@@ -43,7 +43,9 @@ impl Shadow {
     pub fn follow(&mut self, flash: &mut Flash, request: Option<&HostRequest>) -> Result<()> {
         // Pages may be delivered in any order, so their numbers are compared as a sum of fingerprints.
         let with = |sum: Content, lpn| sum.patched(Content::of(Owner::Data(lpn), 0));
-        let reads = request.filter(|request| request.op == Op::Read).into_iter();
+        let reads = request
+            .filter(|request| request.op == Access::Read)
+            .into_iter();
         let asked = reads
             .flat_map(HostRequest::pages)
             .map(|page| page.lpn)
@@ -78,10 +80,10 @@ impl Shadow {
     fn note(&mut self, request: &HostRequest) {
         for page in request.pages() {
             let content = match (request.op, page.is_whole) {
-                (Op::Read, _) | (Op::Trim, false) => continue,
-                (Op::Trim, true) => Content::BLANK,
-                (Op::Write, true) => page.content,
-                (Op::Write, false) => self.expected(page.lpn).patched(page.content),
+                (Access::Read, _) | (Access::Trim, false) => continue,
+                (Access::Trim, true) => Content::BLANK,
+                (Access::Write, true) => page.content,
+                (Access::Write, false) => self.expected(page.lpn).patched(page.content),
             };
             *self.data.entry(page.lpn.0) = Some(content);
         }

@@ -17,6 +17,7 @@ mod request;
 mod rng;
 mod synth;
 mod text;
+pub mod tools;
 mod trace;
 
 pub use error::{Error, Progress, Result};
@@ -24,5 +25,5 @@ pub use format::Format;
 pub use layout::Layout;
 pub use request::{Op, Request, Source};
 pub use rng::Rng;
-pub use synth::{Pattern, Workload};
+pub use synth::*;
 pub use trace::{Summary, TraceFile, Volume};

@@ -10,6 +10,8 @@ pub enum Op {
     Read,
     Write,
     Trim,
+    /// Makes earlier writes durable. Its offset and size are 0.
+    Flush,
 }
 
 impl Op {
@@ -18,6 +20,7 @@ impl Op {
             Op::Read => "read",
             Op::Write => "write",
             Op::Trim => "trim",
+            Op::Flush => "flush",
         }
     }
 }
@@ -27,7 +30,7 @@ pub struct Request {
     pub arrival_ns: u64,
     /// In bytes from the start of the volume, as given: not rounded to sectors.
     pub offset: u64,
-    /// In bytes, as given; never 0.
+    /// In bytes, as given; 0 only for a flush.
     pub size: u64,
     /// An index into [`Summary::volumes`](crate::Summary::volumes); 0 from generators.
     pub volume: u32,

@@ -88,7 +88,7 @@ fn called_for(case: &Case, copies: &Copies, request: &Request) -> Vec<(OpKind, C
                 ]);
             }
             Op::Write => ops.push(program),
-            Op::Read | Op::Trim => {}
+            Op::Read | Op::Trim | Op::Flush => {}
         }
     }
     ops

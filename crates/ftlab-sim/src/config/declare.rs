@@ -33,7 +33,7 @@ macro_rules! settings {
 
         impl $name {
             /// `None` if there is no such key; otherwise, for a bad value, what the key takes.
-            pub(super) fn set(&mut self, key: &str, text: &str) -> Option<Result<(), String>> {
+            pub(in crate::config) fn set(&mut self, key: &str, text: &str) -> Option<Result<(), String>> {
                 $(if key == concat!($prefix, stringify!($field)) {
                     let kind = $kind;
                     let parsed = kind.parse(text).map(|value| self.$field = value);

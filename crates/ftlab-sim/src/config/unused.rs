@@ -3,8 +3,8 @@
 use ftlab_trace::Pattern;
 
 use super::{
-    Config, EnergyModel, Eviction, Fit, Levelling, Named, ParallelEviction, Precondition, Replay,
-    Separation, Settings, Victim,
+    Config, EnergyModel, Eviction, Levelling, Named, ParallelEviction, Precondition, Replay,
+    Separation, Settings, Unused, Victim,
 };
 use crate::ftl::Scheme;
 
@@ -53,8 +53,6 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
         "host.replay",
         "mapping.concurrency",
         "energy.refresh_current",
-        "workload.rate",
-        "workload.arrivals",
         "buffer.idle_flush",
         "buffer.idle_delay",
     ];
@@ -64,34 +62,8 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
         settings.precondition,
         Precondition::Steady | Precondition::Trace
     );
-    let fit = settings.trace.fit;
-    let rules: &[(bool, &[&str], &str)] = &[
-        (
-            pattern.is_none(),
-            &["workload."],
-            "it sets up synth: workloads, and the trace is a file",
-        ),
-        (
-            pattern.is_some(),
-            &["trace.format", "trace.region", "trace.volumes"],
-            "it is for trace files",
-        ),
-        (
-            pattern != Some(Pattern::Zipf),
-            &["workload.zipf_exponent"],
-            "it needs synth:zipf",
-        ),
-        (
-            pattern != Some(Pattern::HotCold),
-            &["workload.hot_share", "workload.hot_traffic"],
-            "it needs synth:hot-cold",
-        ),
+    let rules: &[Unused] = &[
         (untimed, CLOCKED, "it needs timing.enabled=true"),
-        (
-            settings.host.replay == Replay::Closed,
-            &["workload.rate", "workload.arrivals"],
-            "it needs host.replay=timed",
-        ),
         (
             settings.gc.victim != Victim::DChoices,
             &["gc.choices"],
@@ -167,19 +139,9 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
             &["energy.voltage"],
             "it needs energy.model=current",
         ),
-        (
-            fit != Fit::Compact && fit != Fit::Active,
-            &["trace.region"],
-            "it needs trace.fit=compact or active",
-        ),
-        (
-            fit == Fit::Active,
-            &["geometry.blocks", "geometry.capacity"],
-            "trace.fit=active sizes the device",
-        ),
     ];
-    let rule = rules
-        .iter()
-        .find(|(applies, keys, _)| *applies && covers(keys, key));
+    let by_table = settings.unused_by_table(pattern);
+    let rule =
+        (by_table.iter().chain(rules)).find(|(applies, keys, _)| *applies && covers(keys, key));
     rule.map(|&(.., why)| why)
 }

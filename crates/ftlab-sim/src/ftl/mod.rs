@@ -5,35 +5,22 @@ mod cdftl;
 mod demand;
 mod dftl;
 mod hat;
+mod hybrid;
 mod page;
 mod page_mapped;
 mod page_table;
 mod parallel;
+mod registry;
 mod request;
 mod translation;
 mod weco;
 
-pub use request::{HostPage, HostRequest};
+pub use request::{Access, HostPage, HostRequest};
 
 use crate::Result;
 use crate::config::{Named, Separation, Settings};
 use crate::nand::{Content, Flash, Geometry, Lpn};
 use crate::timing::Ticket;
-
-/// Every scheme that `--ftl` can name.
-static SCHEMES: &[&Scheme] = &[
-    &page::SCHEME,
-    &dftl::SCHEME,
-    &cdftl::SCHEME,
-    &parallel::SCHEME,
-    &weco::PAGE,
-    &weco::DFTL,
-    &hat::SCHEME,
-    &buffered::tree::SCHEME,
-    &buffered::tree::PAGE_LRU,
-    &buffered::aps::SCHEME,
-    &buffered::jtl::SCHEME,
-];
 
 pub trait Ftl: Send {
     /// Issues all of a request's work, and names the ticket that completes it. Each page of a read
@@ -49,6 +36,11 @@ pub trait Ftl: Send {
     /// be no more before the next request.
     fn idle(&mut self, _flash: &mut Flash) -> Result<bool> {
         Ok(false)
+    }
+
+    /// Serves the host's flush request: done when all earlier writes are in flash.
+    fn sync(&mut self, _flash: &mut Flash) -> Result<Ticket> {
+        Ok(Ticket::DONE)
     }
 
     /// Writes back all that is dirty in RAM, and leaves the caches empty.
@@ -109,7 +101,7 @@ pub struct Scheme {
 
 impl Named for &'static Scheme {
     fn all() -> &'static [Self] {
-        SCHEMES
+        registry::all()
     }
 
     fn name(self) -> &'static str {

@@ -1,6 +1,6 @@
 //! The way of a read, write or trim through any scheme that maps single pages.
 
-use ftlab_trace::Op;
+use crate::ftl::Access;
 
 use super::page_table::PageTable;
 use super::{Ftl, HostPage, HostRequest, Status};
@@ -123,12 +123,12 @@ impl<M: PageMap> PageMapped<M> {
     pub fn serve(
         &mut self,
         flash: &mut Flash,
-        (op, page): (Op, HostPage),
+        (op, page): (Access, HostPage),
         (entry, translated): (M::Entry, Ticket),
     ) -> Result<Ticket> {
         match op {
-            Op::Read => self.read(flash, page, entry, translated),
-            Op::Write => {
+            Access::Read => self.read(flash, page, entry, translated),
+            Access::Write => {
                 let new = self.place(flash, page.lpn)?;
                 let (rest, ready) = match page.is_whole {
                     true => (Content::BLANK, translated),
@@ -142,7 +142,7 @@ impl<M: PageMap> PageMapped<M> {
                     ready,
                 )
             }
-            Op::Trim => self.unmap(flash, entry, translated).map(|()| translated),
+            Access::Trim => self.unmap(flash, entry, translated).map(|()| translated),
         }
     }
 

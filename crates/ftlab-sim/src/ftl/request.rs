@@ -4,9 +4,17 @@ use ftlab_trace::{Op, Request};
 
 use crate::nand::{Content, Geometry, Lpn, Owner};
 
+/// What a request does to its pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Trim,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct HostRequest {
-    pub op: Op,
+    pub op: Access,
     /// The volume or tenant that it came from.
     pub source: u32,
     /// A placement hint; 0 is none.
@@ -32,12 +40,18 @@ pub struct HostPage {
 }
 
 impl HostRequest {
-    /// `sequence` numbers all requests that the drive has seen, from 1.
+    /// `sequence` numbers all requests that the drive has seen, from 1. `None` for a flush.
     #[inline]
-    pub(crate) fn new(request: &Request, sequence: u64, geometry: &Geometry) -> Self {
+    pub(crate) fn new(request: &Request, sequence: u64, geometry: &Geometry) -> Option<Self> {
+        let op = match request.op {
+            Op::Read => Access::Read,
+            Op::Write => Access::Write,
+            Op::Trim => Access::Trim,
+            Op::Flush => return None,
+        };
         let (first, skipped) = geometry.page_of_byte(request.offset);
-        Self {
-            op: request.op,
+        Some(Self {
+            op,
             source: request.volume,
             hint: request.hint,
             size: request.size,
@@ -47,7 +61,7 @@ impl HostRequest {
             pages: geometry.page_of_byte(skipped + request.size - 1).0 + 1,
             page_size: geometry.page_size(),
             logical_pages: geometry.logical_pages(),
-        }
+        })
     }
 
     #[inline]
@@ -59,7 +73,7 @@ impl HostRequest {
     #[inline]
     pub fn affected_pages(&self) -> impl Iterator<Item = HostPage> {
         self.pages()
-            .filter(|page| page.is_whole || self.op != Op::Trim)
+            .filter(|page| page.is_whole || self.op != Access::Trim)
     }
 
     /// A folded request that runs past the last logical page goes on at the first.

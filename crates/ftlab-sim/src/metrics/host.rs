@@ -15,6 +15,8 @@ pub struct HostMetrics {
     queued: [Distribution; 3],
     queued_service: Distribution,
     queued_wait: Distribution,
+    /// Apart from the rest, whose mean they would lower on a drive with nothing to flush.
+    flushes: Distribution,
 }
 
 impl HostMetrics {
@@ -28,7 +30,6 @@ impl HostMetrics {
     #[inline]
     pub fn record(&mut self, done: &Completion) {
         let counts = &mut self.counts;
-        counts.requests += 1;
         match done.request.op {
             Op::Read => {
                 counts.reads += 1;
@@ -41,7 +42,16 @@ impl HostMetrics {
                 counts.pages_written += done.pages;
             }
             Op::Trim => counts.trims += 1,
+            Op::Flush => {
+                counts.flushes += 1;
+                if self.timed {
+                    self.flushes
+                        .record(done.finish_ns - done.request.arrival_ns);
+                }
+                return;
+            }
         }
+        counts.requests += 1;
         if !self.timed {
             return;
         }
@@ -63,6 +73,7 @@ impl HostMetrics {
             all: Distribution::merged(unqueued.clone().chain(&self.queued), 0).summary(),
             read: Distribution::merged(of(Op::Read), 0).summary(),
             write: Distribution::merged(of(Op::Write), 0).summary(),
+            flush: Distribution::merged([&self.flushes], 0).summary(),
             service: Distribution::merged(unqueued.chain([&self.queued_service]), 0).summary(),
             queue: Distribution::merged([&self.queued_wait], zeros).summary(),
         }

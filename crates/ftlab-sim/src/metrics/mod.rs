@@ -4,9 +4,13 @@ mod energy;
 mod host;
 mod latency;
 mod logs;
+mod merges;
 mod report;
+mod trace;
 mod wear;
 
 pub(crate) use host::HostMetrics;
 pub use logs::Logs;
+pub use merges::*;
 pub use report::*;
+pub use trace::*;

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
+use super::{Merges, TraceInfo};
 use crate::nand::{Cause, Flash, OpCounts, OpKind};
 
 /// The version of the result's format.
@@ -40,16 +41,6 @@ pub struct Report {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct TraceInfo {
-    pub name: String,
-    pub format: &'static str,
-    pub digest: String,
-    pub volumes: usize,
-    /// Bytes of address space that it takes as laid out, before any folding.
-    pub extent_bytes: u64,
-}
-
-#[derive(Clone, Debug, Serialize)]
 pub struct DeviceInfo {
     pub capacity_bytes: u64,
     pub logical_pages: u64,
@@ -75,6 +66,8 @@ pub struct Host {
     pub reads: u64,
     pub writes: u64,
     pub trims: u64,
+    /// Not among `requests`.
+    pub flushes: u64,
     pub bytes_read: u64,
     pub bytes_written: u64,
     pub pages_read: u64,
@@ -99,6 +92,7 @@ pub struct Latencies {
     pub all: Latency,
     pub read: Latency,
     pub write: Latency,
+    pub flush: Latency,
     pub service: Latency,
     pub queue: Latency,
 }
@@ -208,13 +202,6 @@ pub struct Mapping {
     pub misses: u64,
     pub hit_ratio: Option<f64>,
     pub ram_bytes: u64,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Merges {
-    pub switch: u64,
-    pub partial: u64,
-    pub full: u64,
 }
 
 /// What requests waited for their entries, in all.

@@ -2,7 +2,8 @@
 
 use ftlab_trace::{Layout, TraceFile};
 
-use super::trace::{Origin, Placed, workload};
+use super::trace::{Origin, Placed};
+use super::workload;
 use super::{Phase, Progress, Trace};
 use crate::config::units::about;
 use crate::config::{Config, Fit, GeometrySettings, Settings, Volumes};
@@ -24,7 +25,7 @@ pub(super) fn place<'t>(
             lay_out(file, &mut config.settings, capacity, progress)?,
         ),
         Trace::Synthetic(pattern) => {
-            Origin::Synthetic(workload(*pattern, &mut config.settings, capacity)?)
+            Origin::Synthetic(workload::resolve(*pattern, &mut config.settings, capacity)?)
         }
     };
     let extent = origin.extent();

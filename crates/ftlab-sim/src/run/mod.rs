@@ -6,7 +6,9 @@ mod precondition;
 mod progress;
 mod replay;
 mod trace;
+mod trace_warnings;
 mod warnings;
+mod workload;
 
 use std::time::Instant;
 
@@ -14,6 +16,7 @@ use serde_json::{Map, Value};
 
 pub use progress::{Phase, Progress};
 pub use trace::Trace;
+pub use workload::resolve as resolve_workload;
 
 use crate::config::{self, Config, Settings};
 use crate::metrics::{
@@ -103,8 +106,8 @@ impl<'t> Run<'t> {
 
         let verified_pages = drive.audit(&mut || pacer.report(Phase::Verifying, 0, 0))?;
         let counted = self.placed.requests() - settings.host.warmup;
-        if measured.host.counts.requests != counted {
-            let finished = measured.host.counts.requests;
+        let finished = measured.host.counts.requests + measured.host.counts.flushes;
+        if finished != counted {
             return Err(Error::fault(format!(
                 "{finished} of {counted} requests finished"
             )));
@@ -186,11 +189,7 @@ impl<'t> Run<'t> {
                 writes: tally.pcm_writes,
             },
             work_us: WorkTime::of(settings, flash),
-            merges: Merges {
-                switch: tally.switch_merges,
-                partial: tally.partial_merges,
-                full: tally.full_merges,
-            },
+            merges: Merges::of(flash),
             lifetime: wear.lifetime(
                 settings.wear.cycles,
                 measured.host.counts.bytes_written,

@@ -1,12 +1,11 @@
 //! A trace as the user names it, and its requests as the drive gets them.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use ftlab_trace::{Layout, Pattern, Request, Source, Summary, TraceFile, Workload};
 
 use super::{Phase, Progress};
-use crate::config::words::{did_you_mean, nearest, quoted};
-use crate::config::{Arrivals, Settings};
+use crate::config::Settings;
 use crate::metrics::TraceInfo;
 use crate::{Error, Result};
 
@@ -16,23 +15,18 @@ pub enum Trace {
 }
 
 impl Trace {
-    /// `name` is a path, `-` for standard input, or `synth:NAME`. A file is read and checked whole.
-    pub fn open(name: &Path, settings: &Settings, progress: Progress) -> Result<Self> {
+    /// Each name is a path, `-` for standard input, or `synth:NAME`. A file is read and checked whole.
+    pub fn open(names: &[PathBuf], settings: &Settings, progress: Progress) -> Result<Self> {
+        let [name] = names else {
+            return Err(Error::input("name one trace"));
+        };
         let text = name.to_string_lossy().to_lowercase();
         let Some(pattern) = text.strip_prefix("synth:") else {
             let mut progress = |done, total| progress(Phase::Reading, done, total);
             let file = TraceFile::open(name, settings.trace.format, &mut progress)?;
             return Ok(Self::File(Box::new(file)));
         };
-        Pattern::named(pattern).map(Self::Synthetic).ok_or_else(|| {
-            let names: Vec<_> = Pattern::all().iter().map(|known| known.name()).collect();
-            Error::input(format!(
-                "there is no workload {}{}; use synth:{}",
-                quoted(pattern),
-                did_you_mean(nearest(pattern, names.iter().copied())),
-                names.join(", synth:")
-            ))
-        })
+        super::workload::named(pattern).map(Self::Synthetic)
     }
 }
 
@@ -133,41 +127,4 @@ impl Placed<'_> {
             }
         }
     }
-}
-
-/// Also settles `workload.size` and `workload.span` in `settings`.
-pub(super) fn workload(
-    pattern: Pattern,
-    settings: &mut Settings,
-    capacity: u64,
-) -> Result<Workload> {
-    let given = &mut settings.workload;
-    let size = *given.size.get_or_insert(settings.geometry.page_size);
-    let span = *given.span.get_or_insert(capacity);
-    if size > span {
-        return Err(Error::input(format!(
-            "workload.size is {size} bytes, more than the {span} that the workload spans; \
-             lower it, or raise workload.span or geometry.capacity"
-        )));
-    }
-    if given.read_ratio + given.trim_ratio > 1.0 + 1e-9 {
-        return Err(Error::input(format!(
-            "workload.read_ratio ({}) and workload.trim_ratio ({}) add up to more than 1; lower one",
-            given.read_ratio, given.trim_ratio
-        )));
-    }
-    Ok(Workload {
-        pattern,
-        requests: given.requests,
-        size,
-        span,
-        read_ratio: given.read_ratio,
-        trim_ratio: given.trim_ratio,
-        rate: given.rate,
-        poisson: given.arrivals == Arrivals::Poisson,
-        zipf_exponent: given.zipf_exponent,
-        hot_share: given.hot_share,
-        hot_traffic: given.hot_traffic,
-        seed: settings.seed,
-    })
 }

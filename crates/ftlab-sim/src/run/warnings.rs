@@ -1,17 +1,16 @@
 //! The ways in which a set-up makes a result misleading, each with the setting that cures it.
 
-use ftlab_trace::Summary;
-
 use super::replay::{Load, Measured};
 use super::trace::Placed;
+use super::trace_warnings::{of_file, repeated};
 use crate::config::units::about;
-use crate::config::{Config, Fit, Precondition, Settings, Volumes};
+use crate::config::{Config, Fit, Precondition, Settings};
 use crate::ftl::translation_page_span;
 use crate::metrics::Report;
 use crate::nand::Cause;
 
 /// Fewer requests show no trend and no rate.
-const LEAST_REQUESTS: u64 = 100;
+pub(super) const LEAST_REQUESTS: u64 = 100;
 
 /// What is known before the run.
 pub(super) fn of_set_up(config: &Config, placed: &Placed) -> Vec<String> {
@@ -31,59 +30,6 @@ pub(super) fn of_set_up(config: &Config, placed: &Placed) -> Vec<String> {
     let unused = config.unused(placed.workload().map(|workload| workload.pattern));
     warnings.extend(unused.map(|(key, why)| format!("{key} was set and has no effect: {why}.")));
     warnings
-}
-
-fn of_file(settings: &Settings, summary: &Summary) -> [Option<String>; 5] {
-    let volumes = summary.volumes.len();
-    [
-        (volumes > 1 && settings.trace.volumes == Volumes::Shared).then(|| {
-            format!(
-                "The trace's {volumes} volumes share one address space, and overwrite each \
-                 other. Set trace.volumes=separate."
-            )
-        }),
-        (summary.out_of_order > 0 && settings.replays_by_arrival()).then(|| {
-            format!(
-                "{} requests are stamped earlier than one before them; each arrived with that \
-                 one. Sort the file by time, or set host.replay=closed.",
-                summary.out_of_order
-            )
-        }),
-        (summary.empty_requests > 0).then(|| {
-            format!(
-                "{} requests of size 0 were left out.",
-                summary.empty_requests
-            )
-        }),
-        (summary.trims == 0
-            && (summary.bytes_read.saturating_add(summary.bytes_written)) / summary.requests < 512)
-            .then(|| {
-                format!(
-                    "The mean request is under 512 bytes, which suggests sizes in sectors; {} has \
-                 them in bytes. Convert that column, or check --format.",
-                    summary.format.name()
-                )
-            }),
-        odd_rate(summary).filter(|_| settings.replays_by_arrival()),
-    ]
-}
-
-/// Milliseconds read as nanoseconds, or the reverse, are off by a million.
-fn odd_rate(summary: &Summary) -> Option<String> {
-    const SHORTEST_GAP_NS: u64 = 200;
-    const LONGEST_GAP_NS: u64 = 10_000_000_000;
-    let gap_ns = summary.span_ns / summary.requests;
-    let too_slow = gap_ns > LONGEST_GAP_NS && summary.format.name() == "disksim";
-    (summary.requests >= LEAST_REQUESTS && (gap_ns < SHORTEST_GAP_NS || too_slow)).then(|| {
-        format!(
-            "{} requests arrive in {} s, a rate that suggests a wrong time unit; the file was \
-             read as {}. Name the format with --format (mqsim is in nanoseconds, disksim in \
-             milliseconds), or set host.replay=closed.",
-            summary.requests,
-            summary.span_ns as f64 / 1e9,
-            summary.format.name()
-        )
-    })
 }
 
 /// What the run showed.
@@ -166,22 +112,6 @@ fn unsteady(settings: &Settings, report: &Report, measured: &Measured) -> Option
             )
         })
     }
-}
-
-/// Overwrites of less than the spare never need a copy, however often they are repeated.
-fn repeated(settings: &Settings, report: &Report) -> Option<String> {
-    let (written, spare) = (
-        report.host.pages_written,
-        report.device.raw_pages - report.device.logical_pages,
-    );
-    let from_file = settings.precondition == Precondition::Trace && report.trace.format != "synth";
-    (from_file && written < spare).then(|| {
-        format!(
-            "Preconditioning repeated the trace's {written} page writes, fewer than the {spare} \
-             spare pages, so whole blocks die together and write amplification is hidden. Set \
-             precondition=steady or trace.fit=active, or use a longer trace."
-        )
-    })
 }
 
 fn unwritten_reads(settings: &Settings, report: &Report) -> Option<String> {

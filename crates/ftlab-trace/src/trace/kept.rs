@@ -115,7 +115,7 @@ impl Kept {
         volumes.unpack(batch, |request, value| request.volume = value as u32);
         kinds.unpack(batch, |request, value| {
             request.hint = (value >> 2) as u8;
-            request.op = [Op::Read, Op::Write, Op::Trim, Op::Trim][value as usize & 3];
+            request.op = [Op::Read, Op::Write, Op::Trim, Op::Flush][value as usize & 3];
         });
         true
     }

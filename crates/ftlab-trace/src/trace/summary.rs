@@ -44,8 +44,8 @@ pub(super) struct Fingerprint {
 #[derive(Default)]
 pub(super) struct Tally {
     /// These two are indexed by [`Op`].
-    requests: [u64; 3],
-    bytes: [u64; 3],
+    requests: [u64; 4],
+    bytes: [u64; 4],
     first_ns: Option<u64>,
     pub earliest_ns: u64,
     latest_ns: u64,

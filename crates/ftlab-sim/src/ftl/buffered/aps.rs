@@ -1,6 +1,6 @@
 //! `aps`: an entry cache and a write buffer whose border follows the workload (Shim et al., 2010).
 
-use ftlab_trace::Op;
+use crate::ftl::Access;
 
 use super::{Buffered, Partition, Translation};
 use crate::Result;
@@ -217,9 +217,9 @@ impl Partition for Border {
         self.ghost.remember(lpn, dirty);
     }
 
-    fn missed(&mut self, op: Op, page: &HostPage) {
+    fn missed(&mut self, op: Access, page: &HostPage) {
         let ghost = &mut self.ghost;
-        if op == Op::Read {
+        if op == Access::Read {
             ghost.reads += u64::from(ghost.evicted.get(page.lpn.0).is_some());
         } else if let Some(was_dirty) = ghost.evicted.remove(page.lpn.0) {
             ghost.programs += u64::from(was_dirty);

@@ -7,7 +7,7 @@ mod buffer;
 pub mod jtl;
 pub mod tree;
 
-use ftlab_trace::Op;
+use crate::ftl::Access;
 
 use super::page_mapped::{self, PageMap, PageMapped};
 use super::{BufferStatus, Ftl, HostPage, HostRequest, Status};
@@ -51,7 +51,7 @@ pub trait Partition: Send + Sized {
     fn left(&mut self, _lpn: Lpn, _dirty: bool) {}
 
     /// A page that the buffer could have held was not in it.
-    fn missed(&mut self, _op: Op, _page: &HostPage) {}
+    fn missed(&mut self, _op: Access, _page: &HostPage) {}
 
     /// The request also waits for the ticket.
     fn end_request(_ftl: &mut Buffered<Self>, _flash: &mut Flash) -> Result<Ticket> {
@@ -122,13 +122,19 @@ impl<P: Partition + 'static> Buffered<P> {
 }
 
 impl<P: Partition> Buffered<P> {
-    fn serve(&mut self, flash: &mut Flash, op: Op, page: HostPage, bypass: bool) -> Result<Ticket> {
+    fn serve(
+        &mut self,
+        flash: &mut Flash,
+        op: Access,
+        page: HostPage,
+        bypass: bool,
+    ) -> Result<Ticket> {
         let lpn = page.lpn;
         let translation = P::HANGS_FROM_MAP
             .then(|| P::translate(self, flash, lpn))
             .transpose()?;
         let is_buffered = self.buffer.contains(lpn);
-        if op != Op::Trim && !bypass {
+        if op != Access::Trim && !bypass {
             flash.tally.buffer_hits += u64::from(is_buffered);
             flash.tally.buffer_misses += u64::from(!is_buffered);
             if !is_buffered {
@@ -136,10 +142,12 @@ impl<P: Partition> Buffered<P> {
             }
         }
         match op {
-            Op::Read if is_buffered => self.hit(flash, op, page),
-            Op::Write if is_buffered && !bypass => self.hit(flash, op, page),
-            Op::Write if !bypass => self.take_in(flash, op, page, translation),
-            Op::Read if !bypass && P::BUFFERS_READS => self.take_in(flash, op, page, translation),
+            Access::Read if is_buffered => self.hit(flash, op, page),
+            Access::Write if is_buffered && !bypass => self.hit(flash, op, page),
+            Access::Write if !bypass => self.take_in(flash, op, page, translation),
+            Access::Read if !bypass && P::BUFFERS_READS => {
+                self.take_in(flash, op, page, translation)
+            }
             _ => {
                 let translation = translation.map_or_else(|| P::translate(self, flash, lpn), Ok)?;
                 self.pass_by(flash, op, page, translation)
@@ -147,12 +155,12 @@ impl<P: Partition> Buffered<P> {
         }
     }
 
-    fn hit(&mut self, flash: &mut Flash, op: Op, page: HostPage) -> Result<Ticket> {
+    fn hit(&mut self, flash: &mut Flash, op: Access, page: HostPage) -> Result<Ticket> {
         self.partition.used(page.lpn);
         let (content, filled) = self.buffer.touch(page.lpn);
         let copied = self.copy(flash, filled);
         match (op, page.is_whole) {
-            (Op::Read, _) => flash.deliver(page.lpn, Some(content)),
+            (Access::Read, _) => flash.deliver(page.lpn, Some(content)),
             (_, true) => self.buffer.write(page.lpn, page.content, copied),
             (_, false) => self
                 .buffer
@@ -165,12 +173,12 @@ impl<P: Partition> Buffered<P> {
     fn take_in(
         &mut self,
         flash: &mut Flash,
-        op: Op,
+        op: Access,
         page: HostPage,
         translation: Option<Translation<P>>,
     ) -> Result<Ticket> {
         let room = P::make_room(self, flash)?;
-        let needs_old = op == Op::Read || !page.is_whole || self.settings.buffer.always_read;
+        let needs_old = op == Access::Read || !page.is_whole || self.settings.buffer.always_read;
         let translation = match translation {
             None if needs_old => Some(P::translate(self, flash, page.lpn)?),
             known => known,
@@ -182,9 +190,9 @@ impl<P: Partition> Buffered<P> {
             .filter(|_| needs_old)
             .and_then(|known| self.core.map.get(known.0));
         let (content, filled) = match (old, op) {
-            (Some(ppn), Op::Read) => flash.read(ppn, Cause::Host, ready)?,
+            (Some(ppn), Access::Read) => flash.read(ppn, Cause::Host, ready)?,
             (Some(ppn), _) => flash.read(ppn, Cause::ReadModifyWrite, ready)?,
-            (None, Op::Read) => {
+            (None, Access::Read) => {
                 flash.deliver(page.lpn, None);
                 return Ok(ready);
             }
@@ -199,7 +207,7 @@ impl<P: Partition> Buffered<P> {
     fn pass_by(
         &mut self,
         flash: &mut Flash,
-        op: Op,
+        op: Access,
         page: HostPage,
         translation: Translation<P>,
     ) -> Result<Ticket> {

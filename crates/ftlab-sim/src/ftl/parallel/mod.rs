@@ -3,7 +3,7 @@
 mod order;
 mod queues;
 
-use ftlab_trace::Op;
+use crate::ftl::Access;
 
 use super::demand::{self, DemandMap, FlashMap, Options, Slot};
 use super::page_mapped::PageMapped;
@@ -99,7 +99,7 @@ impl ParallelDftl {
     fn serve(
         &mut self,
         flash: &mut Flash,
-        page: (Op, HostPage),
+        page: (Access, HostPage),
         slot: Slot,
         waits: &mut Waits,
     ) -> Result<()> {
@@ -112,7 +112,7 @@ impl ParallelDftl {
     }
 
     /// Algorithms 1 and 2: all write-backs at once, then all loads, then the data.
-    fn load_and_serve(&mut self, flash: &mut Flash, op: Op, waits: &mut Waits) -> Result<()> {
+    fn load_and_serve(&mut self, flash: &mut Flash, op: Access, waits: &mut Waits) -> Result<()> {
         let excess = self.excess(self.misses.len());
         let room = self
             .queues
@@ -189,7 +189,7 @@ impl Ftl for ParallelDftl {
             flash.tally.look_up(cached.is_some());
             match cached {
                 Some(slot) => self.serve(flash, (op, page), slot, &mut waits)?,
-                None if op == Op::Write && page.is_whole => {
+                None if op == Access::Write && page.is_whole => {
                     self.write_unloaded(flash, page, &mut waits)?
                 }
                 None => self.misses.push(page),

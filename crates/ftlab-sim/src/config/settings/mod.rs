@@ -1,6 +1,16 @@
 //! Every setting. The defaults are the `default` device: small, so a short run reaches collection.
 
-use ftlab_trace::Format;
+mod hybrid;
+mod report;
+mod trace;
+mod workload;
+
+use ftlab_trace::Pattern;
+
+pub use hybrid::*;
+pub use report::*;
+pub use trace::*;
+pub use workload::*;
 
 use super::declare::{Declaration, choices, settings};
 use super::kinds::{
@@ -41,16 +51,7 @@ choices!(Separation { None = "none", Copies = "copies", Weco = "weco" });
 choices!(Levelling { None = "none", Static = "static" });
 choices!(GcUnit { Block = "block", Stripe = "stripe" });
 choices!(Replay { Timed = "timed", Closed = "closed" });
-choices!(Volumes { Separate = "separate", Shared = "shared" });
-choices!(Arrivals { Poisson = "poisson", Even = "even" });
 choices!(EnergyModel { Current = "current", Operation = "operation" });
-choices!(Fit {
-    Error = "error",
-    Fold = "fold",
-    Compact = "compact",
-    Grow = "grow",
-    Active = "active",
-});
 choices!(Victim {
     Greedy = "greedy",
     Fifo = "fifo",
@@ -59,20 +60,6 @@ choices!(Victim {
     DChoices = "d-choices",
     Weco = "weco",
 });
-
-impl Named for Format {
-    fn all() -> &'static [Self] {
-        Format::all()
-    }
-
-    fn name(self) -> &'static str {
-        Format::name(self)
-    }
-
-    fn named(text: &str) -> Option<Self> {
-        Format::named(text)
-    }
-}
 
 settings!(Settings, "" {
     /// The scheme; `--ftl` sets it.
@@ -97,11 +84,13 @@ settings!(Settings, "" {
     [pcm: PcmSettings]
     [buffer: BufferSettings]
     [aps: ApsSettings]
+    [hybrid: HybridSettings]
     [host: HostSettings]
     [steady: SteadySettings]
     [energy: EnergySettings]
     [trace: TraceSettings]
     [workload: WorkloadSettings]
+    [report: ReportSettings]
 });
 
 settings!(GeometrySettings, "geometry." {
@@ -289,43 +278,21 @@ settings!(EnergySettings, "energy." {
     search: u64 = "0", ENERGY;
 });
 
-settings!(TraceSettings, "trace." {
-    /// The file's format; `--format` sets it.
-    format: Option<Format> = "auto", Auto(one_of::<Format>());
-    /// For a trace larger than the device: stop (`error`), take addresses modulo the capacity
-    /// (`fold`), pack the touched regions (`compact`) or `grow` the device. `active` always packs,
-    /// and sizes the device to what is left.
-    fit: Fit = "error", one_of::<Fit>();
-    /// The size of the regions that `compact` and `active` keep whole.
-    region: Option<u64> = "auto", Auto(sectors(1 << 40));
-    /// A trace's volumes lie side by side (`separate`), or overwrite each other (`shared`).
-    volumes: Volumes = "separate", one_of::<Volumes>();
-});
-
-settings!(WorkloadSettings, "workload." {
-    /// Requests that a `synth:` workload makes.
-    requests: u64 = "100000", Count(1, MOST_REQUESTS);
-    /// Bytes in a request; `auto` is one page.
-    size: Option<u64> = "auto", Auto(sectors(1 << 30));
-    /// Bytes addressed, from the first; `auto` is the whole device.
-    span: Option<u64> = "auto", Auto(bytes(512, 1 << 60));
-    /// The share of requests that are reads.
-    read_ratio: f64 = "0.5", SHARE;
-    /// The share of requests that are trims.
-    trim_ratio: f64 = "0", SHARE;
-    /// Arrivals a second.
-    rate: f64 = "500", Number(0.001, 1e9);
-    /// Gaps between arrivals are random (`poisson`) or equal (`even`).
-    arrivals: Arrivals = "poisson", one_of::<Arrivals>();
-    /// The skew of `synth:zipf`: rank r is drawn in proportion to 1/r to this power.
-    zipf_exponent: f64 = "0.99", Number(0.0, 10.0);
-    /// The share of the span that is hot in `synth:hot-cold`.
-    hot_share: f64 = "0.2", SHARE;
-    /// The share of requests that go to the hot part in `synth:hot-cold`.
-    hot_traffic: f64 = "0.8", SHARE;
-});
+/// When it applies, the keys (or tables ending in a dot) that then play no part, and why.
+pub(super) type Unused = (bool, &'static [&'static str], &'static str);
 
 impl Settings {
+    /// `pattern` is the synthetic workload, if that is the trace.
+    pub(super) fn unused_by_table(&self, pattern: Option<Pattern>) -> Vec<Unused> {
+        [
+            workload::unused(self, pattern),
+            trace::unused(self, pattern.is_none()),
+            hybrid::unused(self),
+            report::unused(self),
+        ]
+        .concat()
+    }
+
     /// Applies the settings that make the scheme what it is.
     pub fn fix_for_scheme(&mut self) {
         for (key, value) in self.ftl.fixes {

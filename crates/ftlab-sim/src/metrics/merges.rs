@@ -1,0 +1,23 @@
+//! Merges of log blocks, by kind.
+
+use serde::Serialize;
+
+use crate::nand::Flash;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Merges {
+    pub switch: u64,
+    pub partial: u64,
+    pub full: u64,
+}
+
+impl Merges {
+    pub(crate) fn of(flash: &Flash) -> Self {
+        let tally = &flash.tally;
+        Self {
+            switch: tally.switch_merges,
+            partial: tally.partial_merges,
+            full: tally.full_merges,
+        }
+    }
+}

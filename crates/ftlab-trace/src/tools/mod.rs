@@ -1,0 +1,1 @@
+//! What can be done with any [`Source`](crate::Source) besides replaying it.

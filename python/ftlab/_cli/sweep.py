@@ -1,0 +1,8 @@
+"""`ftlab sweep`."""
+
+import click
+
+
+@click.command()
+def sweep() -> None:
+    """Run a study."""
