@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 import ftlab
+import polars as pl
 import pytest
+from ftlab._outputs import staged
 from helpers import command, read, rows, spc
 
 FILES = {"t.spc": spc([read(0)]), "ssd.toml": "seed = 2\n", "old.csv": "old\n"}
@@ -88,3 +90,30 @@ def test_a_full_disk_exits_with_1(option):
     assert done.returncode == 1
     assert "No space left" in done.stderr
     assert folder() == FILES
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_requests_as_parquet_hold_what_the_csv_holds(timed):
+    for name in ("r.csv", "r[1].PARQUET"):
+        ftlab.simulate("t.spc", settings={"timing.enabled": timed}, requests=name)
+    table = pl.read_parquet("r[1].PARQUET", glob=False)
+    assert table.to_dicts() == rows("r.csv")
+    assert table.schema["finish_ns"] == pl.Int64
+    assert {path.name for path in Path().iterdir()} == {*FILES, "r.csv", "r[1].PARQUET"}
+
+
+def test_a_failed_run_leaves_no_parquet_file():
+    with pytest.raises(ftlab.InputError):
+        ftlab.simulate("t.spc", settings={"precondition": "trace"}, requests="r.parquet")
+    assert folder() == FILES
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"), [("report", "r.html", "r.pdf"), ("perfetto", "p.json", "p.csv")]
+)
+def test_each_output_has_its_own_suffix(name, good, bad):
+    with staged({name: good}, []) as paths:
+        paths[name].write_text("whole")
+    with pytest.raises(ftlab.InputError, match=Path(good).suffix), staged({name: bad}, []):
+        pass
+    assert folder() == {**FILES, good: "whole"}

@@ -12,8 +12,17 @@ from ftlab._errors import InputError
 StrPath = str | os.PathLike[str]
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
-# Names that promise a format other than plain text.
-_FOREIGN_SUFFIXES = {".parquet", ".gz", ".zst", ".xz", ".bz2", ".zip", ".xlsx"}
+# What each output may be called; any other is CSV. A name that promises another format is refused.
+_SUFFIXES = {
+    "json": [".json"],
+    "perfetto": [".json"],
+    "report": [".html"],
+    "requests": [".csv", ".parquet"],
+    "output": [".csv", ".parquet"],
+}
+_TELLING_SUFFIXES = {".csv", ".json", ".parquet", ".gz", ".zst", ".xz", ".bz2", ".zip", ".xlsx"}
+_NO_REPORTS = {".pdf", ".svg", ".png", ".md"}
+_TEXT_COLUMNS = {"op", "ftl"}
 
 
 def _is_open_as(descriptor: int, path: StrPath) -> bool:
@@ -32,11 +41,14 @@ def is_stdout(path: StrPath) -> bool:
 def staged(
     outputs: Mapping[str, StrPath | None], inputs: Iterable[StrPath]
 ) -> Iterator[dict[str, Path]]:
-    """Gives a path to write each named output to; all move into place if nothing is raised."""
+    """Gives a path to write each named output to; all move into place if nothing is raised.
+
+    The caller writes CSV for a `.parquet` file, which is converted at the end.
+    """
     inputs = list(inputs)
     taken = {os.path.realpath(path): "an input" for path in inputs if os.path.isfile(path)}  # noqa: PTH113
     with ExitStack() as stack:
-        paths = {}
+        paths, parquets = {}, {}
         for name, given in outputs.items():
             if given is None:
                 continue
@@ -48,16 +60,48 @@ def staged(
                 raise InputError(f"the {name} file {given} is also {taken[real]}; name another")
             taken[real] = f"the {name} file"
             paths[name] = stack.enter_context(_staged_file(name, Path(given)))
+            if is_parquet(given):
+                parquets[name] = paths[name]
+                paths[name] = stack.enter_context(_scratch_file(beside=paths[name]))
         yield paths
+        for name, path in parquets.items():
+            _csv_to_parquet(paths[name], path)
+
+
+def is_parquet(path: StrPath) -> bool:
+    return Path(path).suffix.lower() == ".parquet"
+
+
+@contextmanager
+def _scratch_file(beside: Path) -> Iterator[Path]:
+    """On the output's own disk where possible, since the temporary folder may be small."""
+    import tempfile
+
+    folder = beside.parent if beside.suffix == ".partial" else None
+    with tempfile.TemporaryDirectory(prefix=".ftlab-", dir=folder) as scratch:
+        yield Path(scratch, "rows.csv")
+
+
+def _csv_to_parquet(source: Path, target: Path) -> None:
+    import polars as pl
+
+    with source.open(encoding="utf-8") as file:
+        names = file.readline().strip().split(",")
+    schema = {name: pl.String if name in _TEXT_COLUMNS else pl.Int64 for name in names}
+    try:
+        pl.scan_csv(source, schema=schema, glob=False).sink_parquet(target.absolute())
+    except pl.exceptions.PolarsError as error:
+        raise OSError(f"can't write a Parquet file: {error}") from None
 
 
 def _check_name(name: str, given: object) -> None:
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"{name} must be a path to write to, not {type(given).__name__}")
-    text, suffix = os.fspath(given), ".json" if name == "json" else ".csv"
-    misleading = (_FOREIGN_SUFFIXES | {".json", ".csv"}) - {suffix}
+    text, suffixes = os.fspath(given), _SUFFIXES.get(name, [".csv"])
+    misleading = (_TELLING_SUFFIXES | (_NO_REPORTS if name == "report" else set())) - {*suffixes}
     if text in ("", "-") or text.endswith(("/", os.sep)) or Path(text).suffix.lower() in misleading:
-        raise InputError(f"the {name} file can't be '{text}'; name a plain {suffix} file")
+        kinds = "text or .parquet" if name == "output" else " or ".join(suffixes)
+        raise InputError(f"the {name} file can't be '{text}'; name a plain {kinds} file")
 
 
 @contextmanager
