@@ -1,9 +1,9 @@
 //! The shadow map: what every page must hold, kept where no FTL can see it.
 
-use crate::ftl::Access;
 use rustc_hash::FxHashMap;
 
-use crate::ftl::{Ftl, HostRequest};
+use crate::drive::Firmware;
+use crate::ftl::{Access, HostRequest};
 use crate::nand::{Content, Flash, Lpn, Owner, Seen};
 use crate::table::Chunked;
 use crate::{Error, Result};
@@ -107,7 +107,7 @@ impl Shadow {
     /// Checks every page of the regions that were written, and an even sample of the rest.
     pub fn audit(
         &mut self,
-        ftl: &dyn Ftl,
+        firmware: &Firmware,
         flash: &Flash,
         go_on: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
@@ -122,7 +122,7 @@ impl Shadow {
         let untouched = sample.filter(|&lpn| self.data.get(lpn).is_none());
         let mut checked = 0u64;
         for lpn in touched.chain(untouched).map(Lpn) {
-            let found = ftl.peek(flash, lpn)?.unwrap_or_default();
+            let found = firmware.peek(flash, lpn)?.unwrap_or_default();
             self.check(lpn, found, "the final audit of")?;
             checked += 1;
             if checked.is_multiple_of(1 << 16) {

@@ -14,6 +14,7 @@ pub use declare::Declaration;
 pub use device::Device;
 pub use kinds::Named;
 pub use settings::*;
+pub(crate) use unused::covers;
 
 use crate::ftl::Scheme;
 use crate::{Error, Result};

@@ -26,13 +26,16 @@ impl Config {
     }
 }
 
-fn covers(prefixes: &[&str], key: &str) -> bool {
+pub(crate) fn covers(prefixes: &[&str], key: &str) -> bool {
     let covers_key =
         |prefix: &&str| *prefix == key || prefix.ends_with('.') && key.starts_with(prefix);
     prefixes.iter().any(covers_key)
 }
 
 fn by_scheme(settings: &Settings, key: &str) -> Option<String> {
+    if settings.may_buffer() && ["buffer.access", "host.flush_at_end"].contains(&key) {
+        return None;
+    }
     let users = <&Scheme>::all()
         .iter()
         .filter(|scheme| covers(scheme.settings, key));
@@ -62,6 +65,7 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
         settings.precondition,
         Precondition::Steady | Precondition::Trace
     );
+    let dram = settings.ftl.needs_dram || settings.may_buffer();
     let rules: &[Unused] = &[
         (untimed, CLOCKED, "it needs timing.enabled=true"),
         (
@@ -121,7 +125,7 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
             "it needs energy.model=current",
         ),
         (
-            !settings.ftl.needs_dram,
+            !dram,
             &[
                 "energy.refresh_current",
                 "energy.dram_current",
@@ -130,12 +134,14 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
             "this scheme's tables need no DRAM",
         ),
         (
-            settings.energy.dram_look_up == 0 && !covers(settings.ftl.settings, "buffer.access"),
+            settings.energy.dram_look_up == 0
+                && !settings.ftl.uses("buffer.access")
+                && !settings.may_buffer(),
             &["energy.dram_current"],
             "it needs a buffer, or energy.dram_look_up above 0",
         ),
         (
-            !by_current && !settings.ftl.needs_dram && !covers(settings.ftl.settings, "pcm.read"),
+            !by_current && !dram && !covers(settings.ftl.settings, "pcm.read"),
             &["energy.voltage"],
             "it needs energy.model=current",
         ),

@@ -4,7 +4,7 @@ use super::demand::{self, Backing, DemandMap, Options, Recency, SegmentedLru, Sl
 use super::page_mapped::{self, MapStatus, PageMapped};
 use super::page_table::PageTable;
 use super::translation::{self, CachedPages, Change, InFlash, TranslationPages};
-use super::{Ftl, Scheme};
+use super::{Cached, Ftl, Scheme};
 use crate::Result;
 use crate::config::Settings;
 use crate::gc::{Move, Space};
@@ -181,6 +181,10 @@ impl Backing for SecondLevel {
 
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
         self.pages.peek(flash, lpn)
+    }
+
+    fn cached(&self) -> Vec<Cached> {
+        self.pages.cached()
     }
 
     fn status(&self) -> MapStatus {

@@ -20,6 +20,7 @@ pub const SCHEME: Scheme = Scheme {
         "mapping.prefetch",
         "mapping.batch_update",
         "mapping.lazy_copying",
+        "mapping.write_through",
         "mapping.concurrency",
         "host.flush_at_end",
     ],

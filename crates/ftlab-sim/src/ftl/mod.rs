@@ -19,7 +19,7 @@ pub use request::{Access, HostPage, HostRequest};
 
 use crate::Result;
 use crate::config::{Named, Separation, Settings};
-use crate::nand::{Content, Flash, Geometry, Lpn};
+use crate::nand::{Content, Flash, Geometry, Lpn, Owner, Ppn};
 use crate::timing::Ticket;
 
 pub trait Ftl: Send {
@@ -47,7 +47,20 @@ pub trait Ftl: Send {
     fn flush(&mut self, flash: &mut Flash) -> Result<Ticket>;
 
     /// What a read of this page would find through the FTL's own structures, at no cost.
-    fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>>;
+    fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {
+        let ppn = self.locate(flash, lpn)?;
+        ppn.map(|ppn| flash.peek(ppn, Owner::Data(lpn))).transpose()
+    }
+
+    /// Where the FTL's own structures put this page in flash, at no cost.
+    fn locate(&self, _flash: &Flash, _lpn: Lpn) -> Result<Option<Ppn>> {
+        Err(crate::Error::input("this scheme does not show its map"))
+    }
+
+    /// What its caches and buffers hold, in any order, for users to look at.
+    fn cached(&self) -> Vec<Cached> {
+        Vec::new()
+    }
 
     fn status(&self) -> Status;
 
@@ -78,6 +91,31 @@ pub struct BufferStatus {
     pub dirty_pages: u64,
 }
 
+/// Something that RAM holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cached {
+    pub kind: CachedKind,
+    /// The logical page, or the translation page.
+    pub number: u64,
+    pub dirty: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CachedKind {
+    Entry,
+    TranslationPage,
+    /// In the scheme's own buffer.
+    DataPage,
+    /// In the buffer in front of the scheme.
+    WriteBuffer,
+}
+
+impl CachedKind {
+    pub fn name(self) -> &'static str {
+        ["entry", "translation_page", "data_page", "write_buffer"][self as usize]
+    }
+}
+
 /// Makes an FTL on a drive whose first so many logical pages are written.
 pub type Build = fn(&Settings, &mut Flash, u64) -> Result<Box<dyn Ftl>>;
 
@@ -97,6 +135,13 @@ pub struct Scheme {
     /// Bytes of this machine's memory that its caches take after so many host pages.
     pub cache_memory: fn(&Settings, &Geometry, u64) -> u64,
     pub build: Build,
+}
+
+impl Scheme {
+    /// Whether `key` is among [`Self::settings`].
+    pub fn uses(&self, key: &str) -> bool {
+        crate::config::covers(self.settings, key)
+    }
 }
 
 impl Named for &'static Scheme {

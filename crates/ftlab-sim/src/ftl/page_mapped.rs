@@ -1,9 +1,7 @@
 //! The way of a read, write or trim through any scheme that maps single pages.
 
-use crate::ftl::Access;
-
 use super::page_table::PageTable;
-use super::{Ftl, HostPage, HostRequest, Status};
+use super::{Access, Cached, Ftl, HostPage, HostRequest, Status};
 use crate::config::{Allocation, GcUnit, Settings};
 use crate::gc::{Provision, Relocate, Space};
 use crate::nand::{Cause, Content, Flash, Geometry, Lpn, Owner, Ppn};
@@ -33,6 +31,11 @@ pub trait PageMap: Relocate + Send {
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>>;
 
     fn status(&self) -> MapStatus;
+
+    /// See [`Ftl::cached`].
+    fn cached(&self) -> Vec<Cached> {
+        Vec::new()
+    }
 
     /// The whole map, wherever it is kept, and however stale.
     fn table(&self) -> &PageTable;
@@ -216,11 +219,6 @@ impl<M: PageMap> PageMapped<M> {
         self.map.flush(&mut self.space, flash)
     }
 
-    pub fn content_of(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {
-        let ppn = self.map.peek(flash, lpn)?;
-        ppn.map(|ppn| flash.peek(ppn, Owner::Data(lpn))).transpose()
-    }
-
     #[inline]
     pub fn prefetch_entries(&self, flash: &Flash, [next, soon, later]: [Lpn; 3]) {
         let table = self.map.table();
@@ -262,8 +260,12 @@ impl<M: Translate> Ftl for PageMapped<M> {
         self.flush_map(flash)
     }
 
-    fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {
-        self.content_of(flash, lpn)
+    fn locate(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
+        self.map.peek(flash, lpn)
+    }
+
+    fn cached(&self) -> Vec<Cached> {
+        self.map.cached()
     }
 
     fn prefetch(&self, flash: &Flash, upcoming: [Lpn; 3]) {

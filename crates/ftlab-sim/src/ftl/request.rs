@@ -13,7 +13,7 @@ pub enum Access {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct HostRequest {
+pub struct HostRequest<'a> {
     pub op: Access,
     /// The volume or tenant that it came from.
     pub source: u32,
@@ -27,11 +27,15 @@ pub struct HostRequest {
     pages: u64,
     page_size: u64,
     logical_pages: u64,
+    /// From a write buffer: the pages themselves, which rise but may have gaps.
+    listed: &'a [HostPage],
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct HostPage {
     pub lpn: Lpn,
+    /// Bytes of the page that lie before the request.
+    pub skipped: u64,
     /// How much of the page the request covers.
     pub bytes: u64,
     pub is_whole: bool,
@@ -39,7 +43,45 @@ pub struct HostPage {
     pub content: Content,
 }
 
-impl HostRequest {
+impl HostPage {
+    #[inline]
+    pub(crate) fn whole(lpn: Lpn, bytes: u64, content: Content) -> Self {
+        Self {
+            lpn,
+            skipped: 0,
+            bytes,
+            is_whole: true,
+            content,
+        }
+    }
+}
+
+impl<'a> HostRequest<'a> {
+    pub(crate) fn of_pages(op: Access, listed: &'a [HostPage]) -> Self {
+        Self {
+            op,
+            source: 0,
+            hint: 0,
+            size: listed.iter().map(|page| page.bytes).sum(),
+            sequence: 0,
+            first: 0,
+            skipped: 0,
+            pages: listed.len() as u64,
+            page_size: 0,
+            logical_pages: 0,
+            listed,
+        }
+    }
+
+    /// The same request, for only some of its pages.
+    pub(crate) fn with_pages<'b>(&self, listed: &'b [HostPage]) -> HostRequest<'b> {
+        HostRequest {
+            source: self.source,
+            hint: self.hint,
+            ..HostRequest::of_pages(self.op, listed)
+        }
+    }
+
     /// `sequence` numbers all requests that the drive has seen, from 1. `None` for a flush.
     #[inline]
     pub(crate) fn new(request: &Request, sequence: u64, geometry: &Geometry) -> Option<Self> {
@@ -61,6 +103,7 @@ impl HostRequest {
             pages: geometry.page_of_byte(skipped + request.size - 1).0 + 1,
             page_size: geometry.page_size(),
             logical_pages: geometry.logical_pages(),
+            listed: &[],
         })
     }
 
@@ -80,12 +123,16 @@ impl HostRequest {
     #[inline]
     pub fn pages(&self) -> impl Iterator<Item = HostPage> {
         (0..self.pages).map(|index| {
+            if let Some(&page) = self.listed.get(index as usize) {
+                return page;
+            }
             let start = (index * self.page_size).max(self.skipped);
             let end = ((index + 1) * self.page_size).min(self.skipped + self.size);
             let lpn = self.first + index;
             let lpn = Lpn(lpn.checked_sub(self.logical_pages).unwrap_or(lpn));
             HostPage {
                 lpn,
+                skipped: start - index * self.page_size,
                 bytes: end - start,
                 is_whole: end - start == self.page_size,
                 content: Content::of(Owner::Data(lpn), self.sequence),

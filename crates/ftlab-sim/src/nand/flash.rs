@@ -7,6 +7,8 @@ use super::{
     PageCounts, Ppn, Tally, Tpn,
 };
 use crate::config::TimingSettings;
+use crate::drive::BufferCounts;
+use crate::ftl::HostPage;
 use crate::timing::{Job, Meter, Phases, Ticket, Timeline};
 use crate::{Error, Result};
 
@@ -21,6 +23,7 @@ pub(crate) enum Seen {
 pub struct Flash {
     pub timeline: Timeline,
     pub tally: Tally,
+    pub(crate) buffer_counts: BufferCounts,
     geometry: Geometry,
     timing: TimingSettings,
     page_bus_ns: u32,
@@ -33,6 +36,10 @@ pub struct Flash {
     in_background: bool,
     delivered: u64,
     unwritten_reads: u64,
+    /// Where reads are delivered while a write buffer stands in for the host.
+    intercepted: Option<Vec<(Lpn, Option<Content>)>>,
+    /// Pages that the buffer only moves to complete a block, in rising order.
+    padding: Vec<Lpn>,
     seen: Option<Vec<Seen>>,
     journal: Option<Journal>,
 }
@@ -47,6 +54,7 @@ impl Flash {
         Self {
             timeline: Timeline::new(geometry.channel_of_dies()),
             tally: Tally::default(),
+            buffer_counts: BufferCounts::default(),
             geometry: *geometry,
             timing: timing.clone(),
             page_bus_ns: transfer_ns(geometry.page_size(), timing.byte),
@@ -58,6 +66,8 @@ impl Flash {
             in_background: false,
             delivered: 0,
             unwritten_reads: 0,
+            intercepted: None,
+            padding: Vec::new(),
             seen: verify.then(Vec::new),
             journal: None,
         }
@@ -214,6 +224,9 @@ impl Flash {
     /// Hands a page of a read to the host; `None` if it was never written.
     #[inline]
     pub fn deliver(&mut self, lpn: Lpn, content: Option<Content>) {
+        if let Some(intercepted) = &mut self.intercepted {
+            return intercepted.push((lpn, content));
+        }
         self.delivered += 1;
         self.unwritten_reads += u64::from(content.is_none());
         self.witness(Seen::Delivered(lpn, content.unwrap_or_default()));
@@ -242,10 +255,26 @@ impl Flash {
 
     #[inline]
     fn count(&mut self, kind: OpKind, cause: Cause, block: BlockId, page: Option<u64>) {
+        let cause = match self.padding.is_empty() {
+            true => cause,
+            false => self.cause_while_padding(cause, block, page),
+        };
         self.issued += 1;
         self.counts.add(kind, cause);
         if self.journal.is_some() {
             self.write_journal(kind, cause, block, page);
+        }
+    }
+
+    #[inline(never)]
+    fn cause_while_padding(&self, cause: Cause, block: BlockId, page: Option<u64>) -> Cause {
+        match page.map(|page| self.cells.owner(self.geometry.ppn(block, page))) {
+            Some(Owner::Data(lpn))
+                if cause == Cause::Host && self.padding.binary_search(&lpn).is_ok() =>
+            {
+                Cause::Padding
+            }
+            _ => cause,
         }
     }
 
@@ -289,6 +318,37 @@ impl Flash {
         self.in_background = true;
     }
 
+    /// Runs a write buffer's request to the FTL, none of whose work starts before `after`.
+    pub(crate) fn on_behalf(
+        &mut self,
+        after: Ticket,
+        padding: &[HostPage],
+        request: impl FnOnce(&mut Self) -> Result<Ticket>,
+    ) -> Result<Ticket> {
+        let (accepted, in_background) = (self.request.1, self.in_background);
+        self.request.1 = self.after_acceptance(after);
+        // Several of these can overlap within one host request, so none is metered.
+        self.in_background = true;
+        self.padding.extend(padding.iter().map(|page| page.lpn));
+        let done = request(self).map(|done| self.after_acceptance(done));
+        self.padding.clear();
+        (self.request.1, self.in_background) = (accepted, in_background);
+        done
+    }
+
+    /// Runs a read whose pages go to `delivered`, and not to the host.
+    pub(crate) fn intercept(
+        &mut self,
+        delivered: &mut Vec<(Lpn, Option<Content>)>,
+        read: impl FnOnce(&mut Self) -> Result<Ticket>,
+    ) -> Result<Ticket> {
+        delivered.clear();
+        self.intercepted = Some(std::mem::take(delivered));
+        let done = read(self);
+        *delivered = self.intercepted.take().unwrap_or_default();
+        done
+    }
+
     /// Pages delivered for the current request.
     #[inline]
     pub(crate) fn delivered(&self) -> u64 {
@@ -312,6 +372,7 @@ impl Flash {
     pub(crate) fn start_counting(&mut self, keep_journal: bool) {
         self.counts = OpCounts::default();
         self.tally = Tally::default();
+        self.buffer_counts = BufferCounts::default();
         self.unwritten_reads = 0;
         self.cells.start_counting();
         self.timeline.start_counting(self.issued + 1);

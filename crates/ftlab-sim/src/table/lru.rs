@@ -63,6 +63,15 @@ impl<V: Default> Lru<V> {
         Some(std::mem::take(&mut self.items[slot as usize].1))
     }
 
+    /// Oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &V)> {
+        let items = self
+            .order
+            .iter(&self.links)
+            .map(|slot| &self.items[slot as usize]);
+        items.map(|(key, value)| (*key, value))
+    }
+
     #[inline]
     pub fn oldest(&self) -> Option<u64> {
         Some(self.items[self.order.front()? as usize].0)

@@ -1,6 +1,8 @@
 //! Every setting. The defaults are the `default` device: small, so a short run reaches collection.
 
 mod hybrid;
+mod power;
+mod ram;
 mod report;
 mod trace;
 mod workload;
@@ -8,6 +10,8 @@ mod workload;
 use ftlab_trace::Pattern;
 
 pub use hybrid::*;
+pub use power::*;
+pub use ram::*;
 pub use report::*;
 pub use trace::*;
 pub use workload::*;
@@ -48,6 +52,7 @@ choices!(Allocation { Dynamic = "dynamic", Static = "static" });
 choices!(Eviction { SegmentedLru = "slru", Lru = "lru" });
 choices!(ParallelEviction { Lru = "lru", ParallelLru = "parallel-lru", LimitedParallelLru = "lparallel-lru" });
 choices!(Separation { None = "none", Copies = "copies", Weco = "weco" });
+choices!(BufferPolicy { Lru = "lru", Bplru = "bplru", Fab = "fab" });
 choices!(Levelling { None = "none", Static = "static" });
 choices!(GcUnit { Block = "block", Stripe = "stripe" });
 choices!(Replay { Timed = "timed", Closed = "closed" });
@@ -85,6 +90,8 @@ settings!(Settings, "" {
     [buffer: BufferSettings]
     [aps: ApsSettings]
     [hybrid: HybridSettings]
+    [ram: RamSettings]
+    [power: PowerSettings]
     [host: HostSettings]
     [steady: SteadySettings]
     [energy: EnergySettings]
@@ -148,6 +155,9 @@ settings!(MappingSettings, "mapping." {
     batch_update: bool = "true", Switch;
     /// Whether collection updates a cached entry in RAM alone.
     lazy_copying: bool = "true", Switch;
+    /// Whether a write ends only when its translation page is in flash, so that recovery from the
+    /// directory loses none.
+    write_through: bool = "false", Switch;
     /// Requests whose misses can be in flight at once; 0 is no limit.
     concurrency: u64 = "0", Count(0, 1 << 20);
     /// The share of the cache that `cdftl` gives to whole translation pages.
@@ -218,7 +228,12 @@ settings!(PcmSettings, "pcm." {
 });
 
 settings!(BufferSettings, "buffer." {
-    /// Time to move one page between the host and the buffer.
+    /// RAM for a write buffer in front of the scheme; 0 is none.
+    size: u64 = "0", bytes(0, 1 << 40);
+    /// What leaves that buffer: the least recently used page (`lru`), the least recently written
+    /// block, padded (`bplru`), or the block with most buffered pages (`fab`).
+    policy: BufferPolicy = "lru", one_of::<BufferPolicy>();
+    /// Time to move one page between the host and a buffer.
     access: u64 = "2us", TIME;
     /// Whether a write that misses reads the old page even when it replaces all of it.
     always_read: bool = "false", Switch;
@@ -288,6 +303,8 @@ impl Settings {
             workload::unused(self, pattern),
             trace::unused(self, pattern.is_none()),
             hybrid::unused(self),
+            ram::unused(self),
+            power::unused(self),
             report::unused(self),
         ]
         .concat()

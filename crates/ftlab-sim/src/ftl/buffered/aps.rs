@@ -1,14 +1,12 @@
 //! `aps`: an entry cache and a write buffer whose border follows the workload (Shim et al., 2010).
 
-use crate::ftl::Access;
-
 use super::{Buffered, Partition, Translation};
 use crate::Result;
 use crate::config::Settings;
 use crate::ftl::demand::{DemandMap, Entry, FlashMap, Options, Recency, SegmentedLru, Slot};
 use crate::ftl::page_mapped::{PageMapped, Translate};
 use crate::ftl::translation::{self, TranslationPages};
-use crate::ftl::{Ftl, HostPage, Scheme};
+use crate::ftl::{Access, Ftl, HostPage, Scheme};
 use crate::nand::{Flash, Lpn};
 use crate::table::Lru;
 use crate::timing::Ticket;
@@ -23,7 +21,11 @@ pub const SCHEME: Scheme = Scheme {
         "mapping.batch_update",
         "mapping.lazy_copying",
         "mapping.concurrency",
-        "buffer.",
+        "buffer.access",
+        "buffer.always_read",
+        "buffer.search",
+        "buffer.idle_flush",
+        "buffer.idle_delay",
         "aps.",
         "host.flush_at_end",
     ],

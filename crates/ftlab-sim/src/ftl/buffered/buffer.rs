@@ -1,5 +1,6 @@
 //! Data pages in RAM, in order of last use.
 
+use crate::ftl::{Cached, CachedKind};
 use crate::nand::{Content, Lpn};
 use crate::table::Lru;
 use crate::timing::Ticket;
@@ -17,7 +18,7 @@ pub struct Held {
 pub struct Buffer {
     pages: Lru<Held>,
     dirty_pages: u64,
-    /// By last write; kept only for flushing when idle.
+    /// By last write; kept only once something flushes them in turn.
     dirty_order: Option<Lru<()>>,
 }
 
@@ -51,6 +52,26 @@ impl Buffer {
     #[inline]
     pub fn oldest(&self) -> Option<Lpn> {
         self.pages.oldest().map(Lpn)
+    }
+
+    /// Makes [`Self::oldest_dirty`] work from now on.
+    pub fn keep_dirty_order(&mut self) {
+        self.dirty_order.get_or_insert_with(|| {
+            let mut order = Lru::default();
+            for (lpn, _) in self.pages.iter().filter(|(_, held)| held.dirty) {
+                order.insert(lpn, ());
+            }
+            order
+        });
+    }
+
+    pub fn cached(&self) -> Vec<Cached> {
+        let cached = |(number, held): (u64, &Held)| Cached {
+            kind: CachedKind::DataPage,
+            number,
+            dirty: held.dirty,
+        };
+        self.pages.iter().map(cached).collect()
     }
 
     pub fn oldest_dirty(&self) -> Option<Lpn> {

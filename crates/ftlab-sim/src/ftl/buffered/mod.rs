@@ -7,13 +7,11 @@ mod buffer;
 pub mod jtl;
 pub mod tree;
 
-use crate::ftl::Access;
-
 use super::page_mapped::{self, PageMap, PageMapped};
-use super::{BufferStatus, Ftl, HostPage, HostRequest, Status};
+use super::{Access, BufferStatus, Cached, Ftl, HostPage, HostRequest, Status};
 use crate::Result;
 use crate::config::Settings;
-use crate::nand::{Cause, Content, Flash, Geometry, Lpn};
+use crate::nand::{Cause, Content, Flash, Geometry, Lpn, Owner, Ppn};
 use crate::timing::{Gather, Resource, Ticket};
 use buffer::Buffer;
 
@@ -97,6 +95,8 @@ pub struct Buffered<P: Partition> {
     /// Entries and pages that a linear search for victims would have examined in this request.
     examined: u64,
     has_evicted: bool,
+    /// The programs that take acknowledged data out of the buffer.
+    saving: Gather,
 }
 
 impl<P: Partition + 'static> Buffered<P> {
@@ -117,6 +117,7 @@ impl<P: Partition + 'static> Buffered<P> {
             searcher: flash.timeline.add_resource("search"),
             examined: 0,
             has_evicted: false,
+            saving: Gather::default(),
         })
     }
 }
@@ -228,7 +229,9 @@ impl<P: Partition> Buffered<P> {
             content: rest.patched(page.content),
             ..page
         };
-        self.core.serve(flash, (op, whole), (entry, ready))
+        let replaced = self.core.serve(flash, (op, whole), (entry, ready))?;
+        flash.timeline.gather(&mut self.saving, replaced);
+        Ok(replaced)
     }
 
     #[inline]
@@ -272,6 +275,7 @@ impl<P: Partition> Buffered<P> {
             .core
             .program(flash, new, (lpn, entry), content, ready)?;
         self.buffer.mark_saved(lpn, programmed);
+        flash.timeline.gather(&mut self.saving, programmed);
         Ok(true)
     }
 
@@ -321,6 +325,18 @@ impl<P: Partition> Ftl for Buffered<P> {
         Ok(worked)
     }
 
+    fn sync(&mut self, flash: &mut Flash) -> Result<Ticket> {
+        self.buffer.keep_dirty_order();
+        while let Some(lpn) = self.buffer.oldest_dirty() {
+            self.clean(flash, lpn)?;
+        }
+        let saved = self.saving.take();
+        flash.timeline.gather(&mut self.saving, saved);
+        let held_up = self.core.map.end_request(flash);
+        let done = flash.timeline.join(saved, held_up);
+        Ok(self.search(flash, done))
+    }
+
     fn flush(&mut self, flash: &mut Flash) -> Result<Ticket> {
         let mut done = Gather::default();
         while let Some(lpn) = self.buffer.oldest() {
@@ -335,10 +351,18 @@ impl<P: Partition> Ftl for Buffered<P> {
     }
 
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {
-        match self.buffer.content(lpn) {
-            Some(content) => Ok(Some(content)),
-            None => self.core.content_of(flash, lpn),
+        match (self.buffer.content(lpn), self.locate(flash, lpn)?) {
+            (None, Some(ppn)) => flash.peek(ppn, Owner::Data(lpn)).map(Some),
+            (buffered, _) => Ok(buffered),
         }
+    }
+
+    fn locate(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
+        self.core.map.peek(flash, lpn)
+    }
+
+    fn cached(&self) -> Vec<Cached> {
+        [self.core.map.cached(), self.buffer.cached()].concat()
     }
 
     fn prefetch(&self, flash: &Flash, upcoming: [Lpn; 3]) {

@@ -7,7 +7,7 @@ use crate::config::Settings;
 use crate::ftl::page_mapped::{MapStatus, PageMap, PageMapped};
 use crate::ftl::page_table::PageTable;
 use crate::ftl::translation::{self, CachedPages, Change, InFlash, TranslationPages};
-use crate::ftl::{Ftl, Scheme};
+use crate::ftl::{Cached, Ftl, Scheme};
 use crate::gc::{Move, Relocate, Space};
 use crate::nand::{Flash, Lpn, Owner, Ppn, Tpn};
 use crate::table::{Chunked, Lru};
@@ -20,7 +20,11 @@ pub const SCHEME: Scheme = Scheme {
     settings: &[
         "mapping.cache",
         "mapping.address_size",
-        "buffer.",
+        "buffer.access",
+        "buffer.always_read",
+        "buffer.search",
+        "buffer.idle_flush",
+        "buffer.idle_delay",
         "host.flush_at_end",
     ],
     fixes: &[],
@@ -274,6 +278,10 @@ impl PageMap for Branches {
 
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
         self.pages.peek(flash, lpn)
+    }
+
+    fn cached(&self) -> Vec<Cached> {
+        self.pages.cached()
     }
 
     fn status(&self) -> MapStatus {

@@ -4,6 +4,7 @@ use prefetch_index::prefetch_index;
 
 use super::index::Index;
 use crate::ftl::translation::Change;
+use crate::ftl::{Cached, CachedKind};
 use crate::nand::{Lpn, Ppn, Tpn};
 use crate::table::{Chunked, Divisor, Links, List};
 use crate::timing::Ticket;
@@ -76,6 +77,18 @@ impl Entries {
     #[inline]
     pub fn get(&self, slot: Slot) -> &Entry {
         &self.entries[slot as usize]
+    }
+
+    pub fn cached(&self) -> Vec<Cached> {
+        let held = (0..)
+            .zip(&self.entries)
+            .filter(|&(slot, entry)| self.find(entry.lpn) == Some(slot));
+        held.map(|(_, entry)| Cached {
+            kind: CachedKind::Entry,
+            number: entry.lpn.0,
+            dirty: entry.dirty,
+        })
+        .collect()
     }
 
     #[inline]

@@ -11,6 +11,7 @@ pub use entries::{Entries, Entry, Slot};
 pub use in_flash::FlashMap;
 pub use recency::{Recency, SegmentedLru};
 
+use super::Cached;
 use super::page_mapped::{self, MapStatus, PageMap, Translate};
 use super::page_table::PageTable;
 use super::translation::{entries_per_page, page_count};
@@ -88,6 +89,10 @@ pub trait Backing: Send + Sized {
     fn table(&self) -> &PageTable;
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>>;
     fn status(&self) -> MapStatus;
+
+    fn cached(&self) -> Vec<Cached> {
+        Vec::new()
+    }
 }
 
 /// The settings that a scheme lets through.
@@ -338,6 +343,10 @@ impl<R: Recency, B: Backing> PageMap for DemandMap<R, B> {
     #[inline]
     fn prefetch(&self, next: Lpn, soon: Lpn) {
         self.entries.prefetch(next, soon);
+    }
+
+    fn cached(&self) -> Vec<Cached> {
+        [self.entries.cached(), self.backing.cached()].concat()
     }
 
     fn status(&self) -> MapStatus {

@@ -3,15 +3,13 @@
 mod order;
 mod queues;
 
-use crate::ftl::Access;
-
 use super::demand::{self, DemandMap, FlashMap, Options, Slot};
-use super::page_mapped::PageMapped;
+use super::page_mapped::{PageMap, PageMapped};
 use super::translation::{self, TranslationPages};
-use super::{Ftl, HostPage, HostRequest, Scheme, Status};
+use super::{Access, Cached, Ftl, HostPage, HostRequest, Scheme, Status};
 use crate::Result;
 use crate::config::Settings;
-use crate::nand::{Content, Flash, Lpn};
+use crate::nand::{Flash, Lpn, Ppn};
 use crate::timing::{Gather, Meter, Ticket};
 use order::ParallelLru;
 use queues::Queues;
@@ -226,8 +224,12 @@ impl Ftl for ParallelDftl {
         self.core.flush_map(flash)
     }
 
-    fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {
-        self.core.content_of(flash, lpn)
+    fn locate(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
+        self.core.map.peek(flash, lpn)
+    }
+
+    fn cached(&self) -> Vec<Cached> {
+        self.core.map.cached()
     }
 
     fn prefetch(&self, flash: &Flash, upcoming: [Lpn; 3]) {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Change, TranslationPages};
 use crate::Result;
+use crate::ftl::{Cached, CachedKind};
 use crate::gc::Space;
 use crate::nand::{Cause, Content, Flash, Lpn, Ppn, Tpn};
 use crate::table::Lru;
@@ -49,6 +50,15 @@ impl CachedPages {
     #[inline]
     pub fn oldest(&self) -> Option<Tpn> {
         self.cached.oldest().map(Tpn)
+    }
+
+    pub fn cached(&self) -> Vec<Cached> {
+        let cached = |(number, page): (u64, &CachedPage)| Cached {
+            kind: CachedKind::TranslationPage,
+            number,
+            dirty: !page.changes.is_empty(),
+        };
+        self.cached.iter().map(cached).collect()
     }
 
     pub fn oldest_dirty(&self) -> Option<Tpn> {

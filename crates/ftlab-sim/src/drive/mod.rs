@@ -1,15 +1,24 @@
 //! The drive: submit a request, advance to a time, take the finished ones.
 
+#[allow(dead_code)]
+mod budget;
+mod buffer;
+mod firmware;
+
 use std::collections::VecDeque;
 
 use ftlab_trace::{Op, Request};
 
 use crate::config::Settings;
-use crate::ftl::{Access, Ftl, HostRequest, Status};
-use crate::nand::{Flash, Geometry, Lpn, Operation};
+use crate::ftl::{Access, Cached, HostRequest, Status};
+use crate::nand::{Flash, Geometry, Lpn, Operation, Ppn};
 use crate::timing::{Resource, Ticket};
 use crate::verify::Shadow;
 use crate::{Error, Result};
+#[allow(unused_imports)]
+pub use budget::spend_ram;
+pub use buffer::{BufferCounts, WriteBufferUse};
+pub(crate) use firmware::Firmware;
 
 /// About 146 years, which leaves room for any run to finish within 64 bits.
 const LATEST_NS: u64 = 1 << 62;
@@ -26,7 +35,7 @@ pub struct Completion {
 }
 
 pub struct Drive {
-    ftl: Box<dyn Ftl>,
+    firmware: Firmware,
     flash: Flash,
     shadow: Option<Shadow>,
     controller: Resource,
@@ -52,16 +61,16 @@ impl Drive {
         let mut settings = settings.clone();
         settings.fix_for_scheme();
         let settings = &settings;
-        (settings.ftl.check)(settings)?;
+        Self::check_settings(settings)?;
         let geometry = Geometry::new(settings)?;
         let filled = filled.min(geometry.logical_pages());
         let mut flash = Flash::new(&geometry, &settings.timing, verify);
         let controller = flash.timeline.add_resource("controller");
-        let ftl = (settings.ftl.build)(settings, &mut flash, filled)?;
+        let firmware = Firmware::new(settings, &mut flash, filled)?;
         Ok(Self {
             controller,
-            idle_delay_ns: ftl.idle_delay_ns(),
-            ftl,
+            idle_delay_ns: firmware.ftl.idle_delay_ns(),
+            firmware,
             flash,
             shadow: verify.then(|| Shadow::new(geometry.logical_pages(), filled)),
             command_ns: settings.timing.command,
@@ -76,6 +85,12 @@ impl Drive {
             vacant: Vec::new(),
             finished: VecDeque::new(),
         })
+    }
+
+    /// Refuses settings that make no sense, whatever the trace.
+    pub fn check_settings(settings: &Settings) -> Result<()> {
+        (settings.ftl.check)(settings)?;
+        buffer::check(settings)
     }
 
     /// Serves a request at once and unreported, and gives its pages. Only before [`Self::start`].
@@ -107,17 +122,17 @@ impl Drive {
 
     /// Starts to write back all that is dirty in RAM, which leaves the caches empty.
     pub fn flush(&mut self) -> Result<()> {
-        self.in_background(|ftl, flash| ftl.flush(flash)).map(drop)
+        self.in_background(Firmware::flush).map(drop)
     }
 
     /// Work that no request asked for is put down to the latest one.
     fn in_background<T>(
         &mut self,
-        work: impl FnOnce(&mut dyn Ftl, &mut Flash) -> Result<T>,
+        work: impl FnOnce(&mut Firmware, &mut Flash) -> Result<T>,
     ) -> Result<T> {
         self.flash
             .begin_background(self.submitted.saturating_sub(1));
-        let outcome = work(&mut *self.ftl, &mut self.flash)?;
+        let outcome = work(&mut self.firmware, &mut self.flash)?;
         if let Some(shadow) = &mut self.shadow {
             shadow.follow(&mut self.flash, None)?;
         }
@@ -135,7 +150,7 @@ impl Drive {
             return Ok(false);
         }
         self.flash.timeline.idle_until(start_ns);
-        if !self.in_background(|ftl, flash| ftl.idle(flash))? {
+        if !self.in_background(|firmware, flash| firmware.ftl.idle(flash))? {
             self.idle_since_ns = None;
         }
         Ok(true)
@@ -151,7 +166,30 @@ impl Drive {
     }
 
     pub fn status(&self) -> Status {
-        self.ftl.status()
+        self.firmware.status()
+    }
+
+    /// Where the FTL has a logical page in flash. A buffer may hold a newer copy.
+    pub fn locate(&self, lpn: Lpn) -> Result<Option<Ppn>> {
+        let pages = self.flash.geometry().logical_pages();
+        if lpn.0 >= pages {
+            return Err(Error::input(format!(
+                "there is no logical page {}; the device has {pages}, counted from 0",
+                lpn.0
+            )));
+        }
+        self.firmware.ftl.locate(&self.flash, lpn)
+    }
+
+    /// What RAM holds, by kind and number.
+    pub fn cached(&self) -> Vec<Cached> {
+        self.firmware.cached()
+    }
+
+    /// `None` if there is no buffer in front of the FTL.
+    pub fn write_buffer(&self) -> Option<WriteBufferUse> {
+        let dirty = self.firmware.buffer.as_ref()?.dirty_pages().len();
+        Some(WriteBufferUse::new(&self.flash.buffer_counts, dirty as u64))
     }
 
     #[inline]
@@ -179,7 +217,9 @@ impl Drive {
             let last = geometry.logical_pages() - 1;
             let page =
                 |ahead: usize| Lpn(geometry.page_of_byte(upcoming[ahead].offset).0.min(last));
-            self.ftl.prefetch(&self.flash, [page(1), page(4), page(8)]);
+            self.firmware
+                .ftl
+                .prefetch(&self.flash, [page(1), page(4), page(8)]);
         }
     }
 
@@ -302,7 +342,7 @@ impl Drive {
         let Some(request) = HostRequest::new(request, self.served, self.flash.geometry()) else {
             return Ok((self.sync()?, 0));
         };
-        let done = self.ftl.request(&mut self.flash, &request)?;
+        let done = self.firmware.request(&mut self.flash, &request)?;
         let asked = if request.op == Access::Read {
             request.page_count()
         } else {
@@ -322,7 +362,7 @@ impl Drive {
 
     #[cold]
     fn sync(&mut self) -> Result<Ticket> {
-        let done = self.ftl.sync(&mut self.flash)?;
+        let done = self.firmware.sync(&mut self.flash)?;
         if let Some(shadow) = &mut self.shadow {
             shadow.follow(&mut self.flash, None)?;
         }
@@ -339,7 +379,7 @@ impl Drive {
             )));
         }
         if let Some(shadow) = &mut self.shadow {
-            shadow.audit(&*self.ftl, &self.flash, go_on)?;
+            shadow.audit(&self.firmware, &self.flash, go_on)?;
         }
         let (counted, recounted) = (self.flash.page_counts(), self.flash.recount());
         let mapped = self.status().live_pages;

@@ -1,0 +1,106 @@
+//! A buffered page, of which the host may have written only some sectors.
+
+use crate::ftl::HostPage;
+use crate::nand::{Content, Lpn};
+use crate::timing::Ticket;
+
+/// Splits a page into at most 64 parts, which are sectors in a page of up to 32 KiB.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    page_size: u64,
+    part_size: u64,
+}
+
+impl Parts {
+    pub fn new(page_size: u64) -> Self {
+        Self {
+            page_size,
+            part_size: (page_size / 512).div_ceil(64) * 512,
+        }
+    }
+
+    fn bits(first: u64, end: u64) -> u64 {
+        let below = |bit: u64| u64::MAX.checked_shr(64 - bit as u32).unwrap_or(0);
+        below(end) & !below(first)
+    }
+
+    fn all(self) -> u64 {
+        Self::bits(0, self.page_size.div_ceil(self.part_size))
+    }
+
+    fn touched_by(self, page: &HostPage) -> u64 {
+        let end = page.skipped + page.bytes;
+        Self::bits(page.skipped / self.part_size, end.div_ceil(self.part_size))
+    }
+
+    fn covered_by(self, page: &HostPage) -> u64 {
+        let end = match page.skipped + page.bytes {
+            end if end == self.page_size => end.div_ceil(self.part_size),
+            end => end / self.part_size,
+        };
+        Self::bits(page.skipped.div_ceil(self.part_size), end)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Held {
+    /// The page if `stands_alone`; otherwise a patch to what the FTL has.
+    content: Content,
+    stands_alone: bool,
+    parts: u64,
+    /// When RAM has all that.
+    pub filled: Ticket,
+}
+
+impl Held {
+    pub fn empty(free: Ticket) -> Self {
+        Self {
+            filled: free,
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub fn write(&mut self, page: &HostPage, parts: Parts) {
+        if page.is_whole {
+            (self.content, self.stands_alone) = (page.content, true);
+            self.parts = u64::MAX;
+        } else {
+            self.content = self.content.patched(page.content);
+            self.parts |= parts.covered_by(page);
+        }
+    }
+
+    /// Whether it has all that a read asks for.
+    #[inline]
+    pub fn serves(&self, read: &HostPage, parts: Parts) -> bool {
+        self.stands_alone || parts.touched_by(read) & !self.parts == 0
+    }
+
+    /// `old` gives what the FTL has.
+    #[inline]
+    pub fn over<E>(&self, old: impl FnOnce() -> Result<Option<Content>, E>) -> Result<Content, E> {
+        Ok(match self.stands_alone {
+            true => self.content,
+            false => old()?.unwrap_or_default().patched(self.content),
+        })
+    }
+
+    /// The write that the FTL gets. Partial writes that cover a page between them need no read.
+    #[inline]
+    pub fn as_write<E>(
+        &self,
+        lpn: Lpn,
+        parts: Parts,
+        old: impl FnOnce() -> Result<Option<Content>, E>,
+    ) -> Result<HostPage, E> {
+        if parts.all() & !self.parts == 0 {
+            return Ok(HostPage::whole(lpn, parts.page_size, self.over(old)?));
+        }
+        let bytes = u64::from(self.parts.count_ones()) * parts.part_size;
+        Ok(HostPage {
+            is_whole: false,
+            ..HostPage::whole(lpn, bytes.clamp(1, parts.page_size - 1), self.content)
+        })
+    }
+}

@@ -1,0 +1,260 @@
+//! A write-back buffer in front of any FTL. It holds only pages that are not in flash yet.
+
+mod held;
+mod order;
+mod report;
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::config::{BufferPolicy, Settings};
+use crate::ftl::{Access, Ftl, HostPage, HostRequest};
+use crate::nand::{Content, Flash, Lpn};
+use crate::timing::{Gather, Resource, Ticket};
+use crate::{Error, Result};
+use held::{Held, Parts};
+use order::Order;
+pub use report::WriteBufferUse;
+
+/// What the buffer did, in pages.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct BufferCounts {
+    pub read_hits: u64,
+    pub read_misses: u64,
+    pub write_hits: u64,
+    pub write_misses: u64,
+    pub flushed_pages: u64,
+    pub padded_pages: u64,
+}
+
+pub fn check(settings: &Settings) -> Result<()> {
+    let page_size = settings.geometry.page_size;
+    if (1..page_size).contains(&settings.buffer.size) {
+        return Err(Error::input(format!(
+            "buffer.size must hold at least a page; set buffer.size={page_size}B or more, or 0 for none"
+        )));
+    }
+    Ok(())
+}
+
+pub struct WriteBuffer {
+    pages: FxHashMap<Lpn, Held>,
+    order: Order,
+    pads: bool,
+    parts: Parts,
+    capacity: u64,
+    /// Slots, by when they are free: those being flushed come last.
+    vacant: VecDeque<(Ticket, u64)>,
+    /// All that a flush request must wait for.
+    flushing: Gather,
+    ram: Resource,
+    access_ns: u64,
+    victims: Vec<Lpn>,
+    /// The pages of a request to the FTL.
+    passed: Vec<HostPage>,
+    padding: Vec<HostPage>,
+    delivered: Vec<(Lpn, Option<Content>)>,
+}
+
+impl WriteBuffer {
+    pub fn new(settings: &Settings, flash: &mut Flash) -> Option<Self> {
+        let capacity = settings.buffer.size / settings.geometry.page_size;
+        (capacity > 0).then(|| Self {
+            pages: FxHashMap::default(),
+            order: Order::new(settings.buffer.policy, flash.geometry()),
+            pads: settings.buffer.policy == BufferPolicy::Bplru,
+            parts: Parts::new(settings.geometry.page_size),
+            capacity,
+            vacant: VecDeque::from([(Ticket::DONE, capacity)]),
+            flushing: Gather::default(),
+            ram: flash.timeline.add_resource("write_buffer"),
+            access_ns: settings.buffer.access,
+            victims: Vec::new(),
+            passed: Vec::new(),
+            padding: Vec::new(),
+            delivered: Vec::new(),
+        })
+    }
+
+    /// In pages.
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    pub fn dirty_pages(&self) -> impl ExactSizeIterator<Item = Lpn> {
+        self.pages.keys().copied()
+    }
+
+    pub fn request(
+        &mut self,
+        ftl: &mut dyn Ftl,
+        flash: &mut Flash,
+        request: &HostRequest,
+    ) -> Result<Ticket> {
+        let mut done = Gather::default();
+        match request.op {
+            Access::Read => self.read(ftl, flash, request, &mut done)?,
+            Access::Write => {
+                for page in request.pages() {
+                    let copied = self.write(ftl, flash, &page)?;
+                    flash.timeline.gather(&mut done, copied);
+                }
+            }
+            Access::Trim => {
+                for page in request.affected_pages() {
+                    if let Some(held) = self.pages.remove(&page.lpn) {
+                        self.order.remove(page.lpn);
+                        self.vacant.push_back((held.filled, 1));
+                    }
+                }
+                return ftl.request(flash, request);
+            }
+        }
+        Ok(done.take())
+    }
+
+    fn read(
+        &mut self,
+        ftl: &mut dyn Ftl,
+        flash: &mut Flash,
+        request: &HostRequest,
+        done: &mut Gather,
+    ) -> Result<()> {
+        self.passed.clear();
+        for page in request.pages() {
+            let held = self.pages.get(&page.lpn).copied();
+            if let Some(held) = held {
+                self.order.read(page.lpn);
+                let copied = self.copy(flash, held.filled);
+                flash.timeline.gather(done, copied);
+            }
+            match held.filter(|held| held.serves(&page, self.parts)) {
+                Some(held) => {
+                    flash.buffer_counts.read_hits += 1;
+                    let content = held.over(|| ftl.peek(flash, page.lpn))?;
+                    flash.deliver(page.lpn, Some(content));
+                }
+                None => self.passed.push(page),
+            }
+        }
+        if self.passed.is_empty() {
+            return Ok(());
+        }
+        flash.buffer_counts.read_misses += self.passed.len() as u64;
+        let misses = request.with_pages(&self.passed);
+        let read = flash.intercept(&mut self.delivered, |flash| ftl.request(flash, &misses))?;
+        flash.timeline.gather(done, read);
+        for &(lpn, found) in &self.delivered {
+            let held = self.pages.get(&lpn);
+            let patched = held
+                .map(|held| held.over(|| Result::Ok(found)))
+                .transpose()?;
+            flash.deliver(lpn, patched.or(found));
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, ftl: &mut dyn Ftl, flash: &mut Flash, page: &HostPage) -> Result<Ticket> {
+        let old = self.pages.get(&page.lpn).copied();
+        flash.buffer_counts.write_hits += u64::from(old.is_some());
+        flash.buffer_counts.write_misses += u64::from(old.is_none());
+        let mut held = match old {
+            Some(held) => held,
+            None => Held::empty(self.take_slot(ftl, flash)?),
+        };
+        held.write(page, self.parts);
+        held.filled = self.copy(flash, held.filled);
+        self.pages.insert(page.lpn, held);
+        self.order.written(page.lpn, old.is_none());
+        Ok(held.filled)
+    }
+
+    /// The slot can be written when the ticket is done.
+    fn take_slot(&mut self, ftl: &mut dyn Ftl, flash: &mut Flash) -> Result<Ticket> {
+        if self.vacant.is_empty() {
+            self.evict(ftl, flash)?;
+        }
+        let (free, slots) = self.vacant.pop_front().unwrap_or_default();
+        if slots > 1 {
+            self.vacant.push_front((free, slots - 1));
+        }
+        Ok(free)
+    }
+
+    /// One page moves between the host and RAM.
+    fn copy(&self, flash: &mut Flash, after: Ticket) -> Ticket {
+        flash.tally.ram_ns += u128::from(self.access_ns);
+        let after = flash.after_acceptance(after);
+        flash.timeline.occupy(self.ram, self.access_ns, after)
+    }
+
+    /// Writes the policy's victims as one request.
+    fn evict(&mut self, ftl: &mut dyn Ftl, flash: &mut Flash) -> Result<()> {
+        self.victims.clear();
+        self.order.take_victims(&mut self.victims);
+        self.passed.clear();
+        self.padding.clear();
+        let mut ready = Gather::default();
+        for &lpn in &self.victims {
+            let held = self.pages.remove(&lpn).unwrap_or_default();
+            let write = held.as_write(lpn, self.parts, || ftl.peek(flash, lpn))?;
+            self.passed.push(write);
+            flash.timeline.gather(&mut ready, held.filled);
+        }
+        if self.pads {
+            let read = self.pad(ftl, flash)?;
+            flash.timeline.gather(&mut ready, read);
+        }
+        let write = HostRequest::of_pages(Access::Write, &self.passed);
+        let written = flash.on_behalf(ready.take(), &self.padding, |flash| {
+            ftl.request(flash, &write)
+        })?;
+        flash.buffer_counts.flushed_pages += self.victims.len() as u64;
+        flash.timeline.gather(&mut self.flushing, written);
+        self.vacant.push_back((written, self.victims.len() as u64));
+        Ok(())
+    }
+
+    /// Reads the rest of the victims' block, and adds it to the pages to write.
+    fn pad(&mut self, ftl: &mut dyn Ftl, flash: &mut Flash) -> Result<Ticket> {
+        let geometry = *flash.geometry();
+        let (pages, page_size) = (geometry.pages_per_block(), geometry.page_size());
+        let first = self.victims.first().map_or(0, |lpn| lpn.0 / pages * pages);
+        let block = (first..geometry.logical_pages().min(first + pages)).map(Lpn);
+        let missing = block.filter(|lpn| self.victims.binary_search(lpn).is_err());
+        (self.padding).extend(missing.map(|lpn| HostPage::whole(lpn, page_size, Content::BLANK)));
+        if self.padding.is_empty() {
+            return Ok(Ticket::DONE);
+        }
+        flash.buffer_counts.padded_pages += self.padding.len() as u64;
+        let request = HostRequest::of_pages(Access::Read, &self.padding);
+        let read = flash.on_behalf(Ticket::DONE, &self.padding, |flash| {
+            flash.intercept(&mut self.delivered, |flash| ftl.request(flash, &request))
+        })?;
+        let found = self.delivered.iter();
+        (self.passed).extend(
+            found.map(|&(lpn, old)| HostPage::whole(lpn, page_size, old.unwrap_or_default())),
+        );
+        self.passed.sort_unstable_by_key(|page| page.lpn);
+        Ok(read)
+    }
+
+    /// Hands every page to the FTL, in the policy's order. Done when it has taken them all.
+    pub fn empty(&mut self, ftl: &mut dyn Ftl, flash: &mut Flash) -> Result<Ticket> {
+        while !self.pages.is_empty() {
+            self.evict(ftl, flash)?;
+        }
+        let flushed = self.flushing.take();
+        flash.timeline.gather(&mut self.flushing, flushed);
+        Ok(flushed)
+    }
+
+    pub fn peek(&self, ftl: &dyn Ftl, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {
+        match self.pages.get(&lpn) {
+            Some(held) => held.over(|| ftl.peek(flash, lpn)).map(Some),
+            None => ftl.peek(flash, lpn),
+        }
+    }
+}
