@@ -2,8 +2,8 @@
 
 use ftlab_trace::Op;
 
-use super::latency::Distribution;
-use super::{Host, Latencies, Throughput};
+use super::latency::{self, Distribution};
+use super::{Host, Latencies, Quantiles, Throughput};
 use crate::Completion;
 
 #[derive(Default)]
@@ -65,18 +65,32 @@ impl HostMetrics {
         }
     }
 
-    pub fn latencies(&self) -> Latencies {
+    pub fn latencies(&self) -> (Latencies, Option<Quantiles>) {
         let of = |op: Op| [&self.unqueued[op as usize], &self.queued[op as usize]];
         let unqueued = self.unqueued.iter();
         let zeros = unqueued.clone().map(Distribution::len).sum();
-        Latencies {
-            all: Distribution::merged(unqueued.clone().chain(&self.queued), 0).summary(),
-            read: Distribution::merged(of(Op::Read), 0).summary(),
-            write: Distribution::merged(of(Op::Write), 0).summary(),
+        let all = Distribution::merged(unqueued.clone().chain(&self.queued), 0);
+        let [read, write] = [Op::Read, Op::Write].map(|op| Distribution::merged(of(op), 0));
+        let service = Distribution::merged(unqueued.chain([&self.queued_service]), 0);
+        let queue = Distribution::merged([&self.queued_wait], zeros);
+        let latencies = Latencies {
+            all: all.summary(),
+            read: read.summary(),
+            write: write.summary(),
             flush: Distribution::merged([&self.flushes], 0).summary(),
-            service: Distribution::merged(unqueued.chain([&self.queued_service]), 0).summary(),
-            queue: Distribution::merged([&self.queued_wait], zeros).summary(),
-        }
+            service: service.summary(),
+            queue: queue.summary(),
+        };
+        let quantiles = latency::quantiles(all.len());
+        let distribution = self.timed.then(|| Quantiles {
+            all: all.quantiles_us(&quantiles),
+            read: read.quantiles_us(&quantiles),
+            write: write.quantiles_us(&quantiles),
+            service: service.quantiles_us(&quantiles),
+            queue: queue.quantiles_us(&quantiles),
+            quantiles,
+        });
+        (latencies, distribution)
     }
 
     pub fn throughput(&self, span_ns: Option<u64>) -> Throughput {

@@ -35,6 +35,17 @@ fn difference(a_ns: u64, b_ns: u64) -> f64 {
     a_ns.wrapping_sub(b_ns) as i64 as f64
 }
 
+/// Every 2% up to 90%, then eight steps for each further nine, as far as `count` times reach; and 1.
+pub fn quantiles(count: u64) -> Vec<f64> {
+    let body = (0..=45).map(|step| f64::from(step) / 50.0);
+    let steps = (3..12).flat_map(|digits| {
+        [80, 60, 50, 40, 30, 20, 15, 10].map(|beyond: u64| (beyond, 10u64.pow(digits)))
+    });
+    let tail = steps.take_while(|&(beyond, whole)| beyond.saturating_mul(count) >= whole);
+    let tail = tail.map(|(beyond, whole)| (whole - beyond) as f64 / whole as f64);
+    body.chain(tail).chain([1.0]).collect()
+}
+
 impl Distribution {
     #[inline]
     pub fn record(&mut self, time_ns: u64) {
@@ -78,6 +89,22 @@ impl Distribution {
         (self.sum_ns as i128 - firsts) as f64
     }
 
+    fn quantile_us(&self, share: f64) -> f64 {
+        let highest = self.histogram.value_at_quantile(share);
+        let middle = self.histogram.median_equivalent(highest);
+        // The buckets of the extremes give those, so that a lone request's figures are exact.
+        let extreme = [self.most_ns, self.least_ns].into_iter();
+        let mut extreme = extreme.filter(|&ns| self.histogram.equivalent(ns, highest));
+        match share > 0.0 {
+            true => extreme.next().unwrap_or(middle) as f64 / 1000.0,
+            false => self.least_ns as f64 / 1000.0,
+        }
+    }
+
+    pub fn quantiles_us(&self, shares: &[f64]) -> Option<Vec<f64>> {
+        (self.len() > 0).then(|| shares.iter().map(|&s| self.quantile_us(s)).collect())
+    }
+
     pub fn summary(&self) -> Latency {
         let count = self.len();
         if count == 0 {
@@ -86,14 +113,7 @@ impl Distribution {
         let shift = self.deviations() / count as f64;
         let variance = self.squares / count as f64 - shift * shift;
         let us = |ns: f64| Some(ns / 1000.0);
-        let percentile = |share| {
-            let highest = self.histogram.value_at_quantile(share);
-            let middle = self.histogram.median_equivalent(highest);
-            // The buckets of the extremes give those, so that a lone request's figures are exact.
-            let extreme = [self.most_ns, self.least_ns].into_iter();
-            let mut extreme = extreme.filter(|&ns| self.histogram.equivalent(ns, highest));
-            us(extreme.next().unwrap_or(middle) as f64)
-        };
+        let percentile = |share| Some(self.quantile_us(share));
         Latency {
             mean: us(self.sum_ns as f64 / count as f64),
             std: us(variance.max(0.0).sqrt()),

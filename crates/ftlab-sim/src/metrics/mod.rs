@@ -6,6 +6,7 @@ mod latency;
 mod logs;
 mod merges;
 mod report;
+mod series;
 mod trace;
 mod wear;
 
@@ -13,4 +14,6 @@ pub(crate) use host::HostMetrics;
 pub use logs::Logs;
 pub use merges::*;
 pub use report::*;
+pub(crate) use series::Sampler;
+pub use series::Series;
 pub use trace::*;

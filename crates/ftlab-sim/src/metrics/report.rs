@@ -4,8 +4,9 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
-use super::{Merges, TraceInfo};
+use super::{Merges, Series, TraceInfo};
 use crate::nand::{Cause, Flash, OpCounts, OpKind};
+use crate::timing::SlowRequest;
 
 /// The version of the result's format.
 pub const SCHEMA: u32 = 1;
@@ -34,6 +35,9 @@ pub struct Report {
     pub wear: Wear,
     pub lifetime: Lifetime,
     pub energy_mj: Energy,
+    pub distribution: Option<Quantiles>,
+    pub series: Series,
+    pub slowest: Option<Vec<SlowRequest>>,
     /// Pages that the verifier compared, if it ran.
     pub verified_pages: Option<u64>,
     pub warnings: Vec<String>,
@@ -95,6 +99,17 @@ pub struct Latencies {
     pub flush: Latency,
     pub service: Latency,
     pub queue: Latency,
+}
+
+/// Latency in microseconds at each of `quantiles`; `None` for a kind that had no request.
+#[derive(Clone, Debug, Serialize)]
+pub struct Quantiles {
+    pub quantiles: Vec<f64>,
+    pub all: Option<Vec<f64>>,
+    pub read: Option<Vec<f64>>,
+    pub write: Option<Vec<f64>>,
+    pub service: Option<Vec<f64>>,
+    pub queue: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,7 +3,20 @@
 use std::collections::VecDeque;
 
 use super::{BlockId, Cause, OpKind, Owner};
-use crate::timing::Span;
+use crate::timing::{Purpose, Span};
+
+impl From<Cause> for Purpose {
+    fn from(cause: Cause) -> Self {
+        use Cause::*;
+        match cause {
+            Host | ReadModifyWrite => Self::Data,
+            MapLoad | MapWriteBack | OobRead | Recovery => Self::Translation,
+            DataCollection | MapCollection | MapUpdate | Merge | Padding | WearLevelling => {
+                Self::Collection
+            }
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Operation {
@@ -43,11 +56,21 @@ impl Journal {
 
     pub fn ended(&mut self, id: u64, mut span: Span) {
         let counted = |id: u64| id.checked_sub(self.first_counted);
-        if let (Some(id), Some(oldest)) = (counted(id), self.waiting.front()) {
+        let place = |id| self.waiting.binary_search_by_key(&id, |op| op.id).ok();
+        if let Some(place) = counted(id).and_then(place) {
             span.blocker = span.blocker.and_then(counted);
-            let place = (id - oldest.id) as usize;
             self.waiting[place].span = Some(span);
         }
+    }
+
+    /// Drops what a power cut undid: the operations that have not ended or, without timing, those
+    /// from `from_id` on, among all ever issued.
+    #[allow(dead_code)]
+    pub fn abandon(&mut self, from_id: Option<u64>) {
+        self.waiting.retain(|operation| match from_id {
+            Some(from_id) => operation.id + self.first_counted < from_id,
+            None => operation.span.is_some(),
+        });
     }
 
     pub fn pop(&mut self, timed: bool) -> Option<Operation> {

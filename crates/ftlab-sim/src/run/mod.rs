@@ -12,7 +12,7 @@ mod workload;
 
 use std::time::Instant;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 pub use progress::{Phase, Progress};
 pub use trace::Trace;
@@ -37,6 +37,7 @@ pub struct Run<'t> {
     geometry: Geometry,
     placed: Placed<'t>,
     verify: bool,
+    memory_bytes: u64,
     warnings: Vec<String>,
 }
 
@@ -58,7 +59,7 @@ impl<'t> Run<'t> {
         let mut settings = config.settings;
         let geometry = Geometry::new(&settings)?;
         feasible::check_spare(&settings, &geometry)?;
-        feasible::check_memory(&settings, &geometry, &placed, verify)?;
+        let memory_bytes = feasible::check_memory(&settings, &geometry, &placed, verify)?;
         precondition::check(&settings, &geometry)?;
         if settings.host.warmup >= placed.requests() {
             return Err(Error::input(format!(
@@ -81,7 +82,18 @@ impl<'t> Run<'t> {
             geometry,
             placed,
             verify,
+            memory_bytes,
             warnings,
+        })
+    }
+
+    /// What is known before the run: its settings, trace, warnings, and about the most memory.
+    pub fn describe(&self) -> Value {
+        json!({
+            "config": self.config,
+            "trace": self.placed.info(),
+            "memory_bytes": self.memory_bytes,
+            "warnings": self.warnings,
         })
     }
 
@@ -136,6 +148,7 @@ impl<'t> Run<'t> {
         let programmed = counts.programs.total() as f64 * self.geometry.page_size() as f64;
         let wear = Wear::of(flash);
         let metered_us = |meter| span_ns.map(|_| flash.timeline.metered_ns(meter) / 1000.0);
+        let (latency_us, distribution) = measured.host.latencies();
         Report {
             schema: metrics::SCHEMA,
             version: env!("CARGO_PKG_VERSION"),
@@ -156,7 +169,7 @@ impl<'t> Run<'t> {
                 pages_read_unwritten: flash.unwritten_reads(),
                 ..measured.host.counts.clone()
             },
-            latency_us: measured.host.latencies(),
+            latency_us,
             throughput: measured.host.throughput(span_ns),
             busy: Busy::of(flash, span_ns),
             flash: counts,
@@ -197,6 +210,9 @@ impl<'t> Run<'t> {
             ),
             wear,
             energy_mj: Energy::of(settings, flash, span_ns),
+            distribution,
+            series: (measured.sampler).series(flash, span_ns.and(Some(measured.start_ns))),
+            slowest: span_ns.map(|_| flash.timeline.slowest()),
             verified_pages: None,
             warnings: self.warnings.clone(),
             perf,

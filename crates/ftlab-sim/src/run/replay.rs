@@ -7,7 +7,7 @@ use super::progress::Pacer;
 use super::trace::Placed;
 use crate::config::Settings;
 use crate::ftl::Status;
-use crate::metrics::{HostMetrics, Logs, RamSplit};
+use crate::metrics::{HostMetrics, Logs, RamSplit, Sampler};
 use crate::nand::PageCounts;
 use crate::{Drive, Error, Result};
 
@@ -16,6 +16,7 @@ const SAMPLES: u64 = 100;
 
 pub(super) struct Measured {
     pub host: HostMetrics,
+    pub sampler: Sampler,
     /// When counting started.
     pub pages: PageCounts,
     pub start_ns: u64,
@@ -66,6 +67,7 @@ pub(super) fn replay(
     let mut replayer = Replayer {
         measured: Measured {
             host: HostMetrics::new(timed),
+            sampler: Sampler::new(),
             pages: drive.flash().page_counts(),
             start_ns: 0,
             warm_up_in_flight: 0,
@@ -126,6 +128,9 @@ impl Replayer<'_> {
         self.submitted += 1;
         self.measured.load.last_arrival_ns = request.arrival_ns;
         self.drive.submit(request)?;
+        if self.submitted > self.warmup {
+            self.measured.sampler.entered(&request, self.drive.flash());
+        }
         self.take_finished()
     }
 
@@ -179,6 +184,9 @@ impl Replayer<'_> {
             }
             load.last_finish_ns = done.finish_ns;
             self.measured.host.record(&done);
+            if done.request.op != Op::Flush {
+                (self.measured.sampler).finished(done.id - self.warmup, latency_ns as u64);
+            }
             self.logs.request(&done)?;
         }
         while self.logs.wants_ops()

@@ -259,6 +259,18 @@ impl<W: Default> Graph<W> {
         }
     }
 
+    /// Finishes all work at once, and starts and notifies nothing. Metered intervals end now.
+    pub fn abandon(&mut self, now: u64) {
+        for slot in 1..self.nodes.len() as u32 {
+            let is_retired = self.nodes[slot as usize].generation == u32::MAX;
+            if self.slots.is_taken(slot) && !is_retired {
+                self.finish(slot, now);
+            }
+        }
+        self.ready.clear();
+        self.notified.clear();
+    }
+
     #[inline(always)]
     fn count_down(&mut self, slot: u32, now: u64) {
         if slot & TAG != 0 {

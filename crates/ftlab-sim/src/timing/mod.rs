@@ -2,12 +2,17 @@
 //!
 //! While timing is off, every call gives [`Ticket::DONE`], so the same FTL code runs untimed.
 
+mod abandon;
 mod graph;
 mod job;
 mod meters;
+mod observer;
+mod paths;
 mod recorder;
 mod servers;
 mod slots;
+mod slow;
+mod watching;
 
 use std::collections::VecDeque;
 
@@ -16,13 +21,14 @@ pub(crate) use job::{Job, Phases};
 pub use meters::Meter;
 pub use recorder::{Span, Wait};
 pub(crate) use servers::BusyTime;
+pub use slow::{Purpose, SlowRequest};
 
 use graph::Graph;
 use servers::Servers;
 
 /// Something that serves one use at a time, such as the controller.
 #[derive(Clone, Copy, Debug)]
-pub struct Resource(u32);
+pub struct Resource(u32, Purpose);
 
 /// A counted set of slots, granted in the order asked. That order keeps it free of deadlock.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +50,8 @@ enum Work {
     Join,
     Job(Job),
     Return(Pool),
+    /// The end of a request that is being explained.
+    EndOf(u64),
 }
 
 struct PoolState {
@@ -71,8 +79,14 @@ impl Timeline {
         }
     }
 
+    /// A name that is known gives the same resource again.
     pub fn add_resource(&mut self, name: &'static str) -> Resource {
-        Resource(self.servers.add_resource(name))
+        self.add_resource_for(name, Purpose::Data)
+    }
+
+    /// `purpose` is what its uses count as, where a slow request is explained.
+    pub fn add_resource_for(&mut self, name: &'static str, purpose: Purpose) -> Resource {
+        Resource(self.servers.add_resource(name), purpose)
     }
 
     pub fn add_pool(&mut self, slots: u64) -> Pool {
@@ -123,6 +137,7 @@ impl Timeline {
             return after;
         }
         self.uses += 1;
+        self.intend(resource.1);
         let job = Job {
             id: self.uses | rank,
             server: resource.0,
@@ -189,6 +204,9 @@ impl Timeline {
     #[inline]
     fn settle(&mut self) {
         if self.graph.has_ready() {
+            if let Some(paths) = self.servers.paths_mut() {
+                paths.instant_ended();
+            }
             self.pass_on_ready();
             self.servers.start_woken(&self.graph);
         }
@@ -204,6 +222,12 @@ impl Timeline {
                     continue;
                 }
                 Work::Join => {}
+                Work::EndOf(request) => {
+                    let now = self.servers.now;
+                    if let Some(paths) = self.servers.paths_mut() {
+                        paths.request_ended(request, now);
+                    }
+                }
                 Work::Return(pool) => {
                     let slots = &mut self.pools[pool.0 as usize];
                     match slots.waiting.pop_front() {
@@ -295,6 +319,10 @@ impl Timeline {
         self.servers.start_woken(&self.graph);
     }
 
+    pub fn next_event_ns(&self) -> Option<u64> {
+        self.servers.next_event_ns()
+    }
+
     /// Only once [`Self::step`] has nothing left before `time_ns`.
     #[inline]
     pub(crate) fn idle_until(&mut self, time_ns: u64) {
@@ -313,15 +341,6 @@ impl Timeline {
 
     pub(crate) fn busy_time(&self) -> BusyTime {
         self.servers.busy_time()
-    }
-
-    pub(crate) fn start_recording(&mut self) {
-        self.servers.start_recording();
-    }
-
-    /// The recorded flash operations that have ended since the last call, by id.
-    pub(crate) fn take_spans(&mut self) -> impl Iterator<Item = (u64, Span)> {
-        self.servers.take_spans()
     }
 }
 
@@ -368,6 +387,28 @@ mod tests {
         let ends = [0, 2, 1].map(|user| end_of(&mut timeline, tickets[user]));
         assert_eq!(ends, [10, 15, 30]);
         assert_eq!(timeline.unfinished(), 0);
+    }
+
+    #[test]
+    fn abandoned_work_is_done_and_leaves_its_resource_free() {
+        let mut timeline = timeline();
+        let a = timeline.add_resource("a");
+        let [first, running, waiting] = [5, 10, 20].map(|ns| timeline.occupy(a, ns, Ticket::DONE));
+        timeline.measure(Meter::Loading, first, waiting);
+        timeline.notify(7, waiting);
+        end_of(&mut timeline, first);
+        timeline.idle_until(8);
+        let started = [first, running, waiting].map(|ticket| timeline.has_started(ticket));
+        assert_eq!(started, [false, true, false]);
+
+        timeline.abandon();
+        assert!(timeline.is_done(running) && timeline.is_done(waiting));
+        assert_eq!((timeline.unfinished(), timeline.pop_notified()), (0, None));
+        assert_eq!(timeline.metered_ns(Meter::Loading), 3.0);
+        let again = timeline.add_resource("a");
+        let next = timeline.occupy(again, 1, waiting);
+        assert_eq!(end_of(&mut timeline, next), 9);
+        assert_eq!(timeline.busy_time().resources_ns, [("a", 6)]);
     }
 
     #[test]

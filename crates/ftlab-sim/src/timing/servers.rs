@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::observer::{Observer, Point};
+use super::paths::Paths;
 use super::recorder::Recorder;
 use super::{Graph, Job, Phases, Span, Work};
 
@@ -15,6 +17,7 @@ struct Server {
     taken: bool,
     /// Running a read that has yet to ask for the channel.
     sensing: bool,
+    /// Of the running job; 0 is none.
     slot: u32,
     start_ns: u64,
     busy_ns: u64,
@@ -69,7 +72,7 @@ pub(super) struct Servers {
     woken: Vec<u32>,
     first_counted_operation: u64,
     first_counted_use: u64,
-    recorder: Option<Recorder>,
+    observer: Option<Box<Observer>>,
 }
 
 #[inline]
@@ -93,11 +96,14 @@ impl Servers {
             woken: Vec::new(),
             first_counted_operation: 0,
             first_counted_use: 0,
-            recorder: None,
+            observer: None,
         }
     }
 
     pub fn add_resource(&mut self, name: &'static str) -> u32 {
+        if let Some(known) = self.resource_names.iter().position(|&known| known == name) {
+            return (self.channel_of.len() + known) as u32;
+        }
         self.resource_names.push(name);
         self.servers.push(Server::default());
         self.servers.len() as u32 - 1
@@ -117,23 +123,22 @@ impl Servers {
         }
     }
 
-    #[inline]
-    fn record(&mut self, job: &Job, note: impl FnOnce(&mut Recorder, u64)) {
-        if let Some(recorder) = &mut self.recorder
-            && (job.server as usize) < self.channel_of.len()
-        {
-            note(recorder, self.now);
+    #[inline(always)]
+    fn observe(&mut self, point: Point, slot: u32, job: &Job) {
+        if let Some(observer) = &mut self.observer {
+            let is_on_die = (job.server as usize) < self.channel_of.len();
+            observer.note(point, slot, job, is_on_die, self.now);
         }
     }
 
     #[inline]
     pub fn issued(&mut self, slot: u32, job: &Job) {
-        self.record(job, |recorder, now| recorder.issued(slot, now));
+        self.observe(Point::Issued, slot, job);
     }
 
     #[inline]
     pub fn enqueue(&mut self, slot: u32, job: &Job) {
-        self.record(job, |recorder, now| recorder.ready(slot, now));
+        self.observe(Point::Ready, slot, job);
         let server = &mut self.servers[job.server as usize];
         server.queue.push(Reverse((job.id, slot)));
         if !std::mem::replace(&mut server.taken, true) {
@@ -176,9 +181,7 @@ impl Servers {
 
     #[inline(always)]
     fn start(&mut self, slot: u32, job: &Job) {
-        self.record(job, |recorder, now| {
-            recorder.took_die(slot, job.id, job.server, now);
-        });
+        self.observe(Point::TookServer, slot, job);
         let (start_ns, cell_start_ns) = match job.phases {
             Phases::BusThenCell => self.transfer(slot, job),
             Phases::CellOnly | Phases::CellThenBus => (self.now, self.now),
@@ -203,10 +206,12 @@ impl Servers {
             channel.busy_ns += channel.free_at_ns - start_ns;
         }
         let bus = (start_ns, channel.free_at_ns);
-        self.record(job, |recorder, now| {
-            recorder.took_channel(slot, job.id, index, now, bus);
-        });
+        self.observe(Point::TookChannel(index, bus), slot, job);
         bus
+    }
+
+    pub fn next_event_ns(&self) -> Option<u64> {
+        self.events.peek().map(|event| event.0.time_ns())
     }
 
     #[inline]
@@ -238,18 +243,41 @@ impl Servers {
             if self.is_counted(job) {
                 self.servers[index as usize].busy_ns += self.now - start_ns;
             }
-            if let Some(recorder) = &mut self.recorder {
-                recorder.resource_ended();
-            }
-            self.record(job, |recorder, now| {
-                recorder.ended(slot, job.id, start_ns, now)
-            });
+            self.observe(Point::Ended(start_ns), slot, job);
             let server = &mut self.servers[index as usize];
+            server.slot = 0;
             server.taken = !server.queue.is_empty();
             if server.taken {
                 self.woken.push(index);
             }
             return Some(slot);
+        }
+    }
+
+    pub fn is_running(&self, slot: u32, job: &Job) -> bool {
+        self.servers[job.server as usize].slot == slot
+    }
+
+    pub fn abandon(&mut self, graph: &Graph<Work>) {
+        for Reverse(event) in std::mem::take(&mut self.events) {
+            let server = &self.servers[event.server() as usize];
+            let job = job_in(graph, server.slot);
+            // A transfer is counted as it is asked for.
+            if job.phases != Phases::CellOnly && !server.sensing && self.is_counted(job) {
+                let channel = self.channel_of[job.server as usize];
+                self.channels[channel as usize].busy_ns -= u64::from(job.bus_ns);
+            }
+        }
+        for server in &mut self.servers {
+            *server = Server {
+                busy_ns: server.busy_ns,
+                ..Server::default()
+            };
+        }
+        self.channels.iter_mut().for_each(|c| c.free_at_ns = 0);
+        self.woken.clear();
+        if let Some(paths) = self.paths_mut() {
+            paths.abandon();
         }
     }
 
@@ -272,10 +300,25 @@ impl Servers {
 
     /// Only while nothing is in flight.
     pub fn start_recording(&mut self) {
-        self.recorder = Some(Recorder::new(self.channel_of.len(), self.channels.len()));
+        let recorder = Recorder::new(self.channel_of.len(), self.channels.len());
+        self.observer.get_or_insert_default().recorder = Some(recorder);
     }
 
     pub fn take_spans(&mut self) -> impl Iterator<Item = (u64, Span)> {
-        self.recorder.iter_mut().flat_map(|r| r.finished.drain(..))
+        let recorder = self.observer.iter_mut().flat_map(|o| &mut o.recorder);
+        recorder.flat_map(|recorder| recorder.finished.drain(..))
+    }
+
+    pub fn start_explaining(&mut self, paths: Paths) {
+        self.observer.get_or_insert_default().paths = Some(paths);
+    }
+
+    pub fn paths(&self) -> Option<&Paths> {
+        self.observer.as_ref()?.paths.as_ref()
+    }
+
+    #[inline(always)]
+    pub fn paths_mut(&mut self) -> Option<&mut Paths> {
+        self.observer.as_mut()?.paths.as_mut()
     }
 }

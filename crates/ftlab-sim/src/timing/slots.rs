@@ -28,6 +28,10 @@ impl Slots {
         }
     }
 
+    pub fn is_taken(&self, slot: u32) -> bool {
+        self.free[slot as usize / 64] >> (slot % 64) & 1 == 0
+    }
+
     #[inline]
     pub fn give_back(&mut self, slot: u32) {
         self.taken -= 1;

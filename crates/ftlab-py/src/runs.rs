@@ -1,0 +1,109 @@
+//! Checking and simulating the runs that share a trace.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use ftlab_sim::{Config, Device, Error, Logs, Result, Run, Trace};
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+
+use crate::watcher::Watcher;
+
+/// What `ftlab._api` asks for.
+#[derive(FromPyObject)]
+pub struct Job {
+    trace: Vec<PathBuf>,
+    /// The settings of each run.
+    runs: Vec<Vec<(String, String)>>,
+    device: PathBuf,
+    device_json: Option<String>,
+    verify: bool,
+    requests: Option<PathBuf>,
+    ops: Option<PathBuf>,
+    /// `report.slowest`, for a timed run whose settings leave it at 0.
+    slowest: u64,
+}
+
+impl Job {
+    fn configs(&self) -> Result<Vec<Config>> {
+        let device = match &self.device_json {
+            Some(text) => Device::from_json("device", text)?,
+            None => Device::open(&self.device)?,
+        };
+        let config = |given: &Vec<(String, String)>| {
+            let mut config = Config::new(&device, given)?;
+            let settings = &mut config.settings;
+            let is_given = |(key, _): &(String, _)| key.trim().eq_ignore_ascii_case("report.slowest");
+            let is_unset = settings.report.slowest == 0 && !given.iter().any(is_given);
+            if is_unset && settings.timing.enabled {
+                settings.report.slowest = self.slowest;
+            }
+            Ok(config)
+        };
+        match self.runs.is_empty() {
+            true => Err(Error::input("name at least one FTL")),
+            false => self.runs.iter().map(config).collect(),
+        }
+    }
+}
+
+fn sink(path: &Option<PathBuf>) -> Result<Option<Box<dyn Write + Send>>> {
+    let create = |path: &PathBuf| match File::create(path) {
+        Ok(file) => Ok(Box::new(file) as Box<dyn Write + Send>),
+        Err(error) => Err(Error::input(format!(
+            "can't write {}: {error}",
+            path.display()
+        ))),
+    };
+    path.as_ref().map(create).transpose()
+}
+
+fn execute(job: &Job, watcher: &mut Watcher) -> Result<String> {
+    let configs = job.configs()?;
+    let mut set_up = |phase, done, total| watcher.go_on("", phase, done, total);
+    let trace = Trace::open(&job.trace, &configs[0].settings, &mut set_up)?;
+    // All are checked before any starts, so that a mistake in the last costs no time.
+    let runs = configs
+        .iter()
+        .map(|config| Run::new(&trace, config, job.verify, &mut set_up));
+    let runs = runs.collect::<Result<Vec<_>>>()?;
+
+    let mut logs = Logs::new(sink(&job.requests)?, sink(&job.ops)?)?;
+    let mut reports = Vec::new();
+    for (run, config) in runs.iter().zip(&configs) {
+        let ftl = config.settings.ftl.name;
+        let mut progress = |phase, done, total| watcher.go_on(ftl, phase, done, total);
+        reports.push(run.execute(&mut logs, &mut progress)?);
+    }
+    Ok(json!(reports).to_string())
+}
+
+fn describe(job: &Job, watcher: &mut Watcher) -> Result<String> {
+    let configs = job.configs()?;
+    let mut set_up = |phase, done, total| watcher.go_on("", phase, done, total);
+    let mut described = vec![Value::Null; configs.len()];
+    let reading: Vec<_> = configs.iter().map(|c| c.settings.trace.to_json()).collect();
+    // The trace is opened once for each way of reading it.
+    while let Some(first) = described.iter().position(Value::is_null) {
+        let trace = Trace::open(&job.trace, &configs[first].settings, &mut set_up)?;
+        for index in (first..configs.len()).filter(|&index| reading[index] == reading[first]) {
+            described[index] = match Run::new(&trace, &configs[index], job.verify, &mut set_up) {
+                Ok(run) => run.describe(),
+                Err(Error::Input(message)) => json!({"error": *message}),
+                Err(error) => return Err(error),
+            };
+        }
+    }
+    Ok(json!(described).to_string())
+}
+
+#[pyfunction]
+pub fn run(py: Python<'_>, job: Job, progress: Option<Py<PyAny>>) -> PyResult<String> {
+    Watcher::new(progress).watch(py, |watcher| execute(&job, watcher))
+}
+
+#[pyfunction]
+pub fn check(py: Python<'_>, job: Job, progress: Option<Py<PyAny>>) -> PyResult<String> {
+    Watcher::new(progress).watch(py, |watcher| describe(&job, watcher))
+}

@@ -1,0 +1,67 @@
+//! Python's view of a run that has released the GIL: progress, Ctrl-C and errors.
+
+use std::time::{Duration, Instant};
+
+use ftlab_sim::{Error, Phase};
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+
+pyo3::import_exception!(ftlab._errors, InputError);
+pyo3::import_exception!(ftlab._errors, SimulationError);
+
+/// How often a run takes the GIL back, to answer Ctrl-C and report progress.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+pub struct Watcher {
+    progress: Option<Py<PyAny>>,
+    last_poll: Instant,
+    raised: Option<PyErr>,
+}
+
+impl Watcher {
+    pub fn new(progress: Option<Py<PyAny>>) -> Self {
+        Self {
+            progress,
+            last_poll: Instant::now(),
+            raised: None,
+        }
+    }
+
+    /// Does `work` without the GIL.
+    pub fn watch<T: Send>(
+        &mut self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut Self) -> ftlab_sim::Result<T> + Send,
+    ) -> PyResult<T> {
+        let outcome = py.detach(|| work(self));
+        outcome.map_err(|error| self.raised.take().unwrap_or_else(|| exception(error)))
+    }
+
+    pub fn go_on(&mut self, ftl: &str, phase: Phase, done: u64, total: u64) -> bool {
+        // Reading may be blocked on a pipe, and is called again only when a signal breaks in.
+        if phase != Phase::Reading && self.last_poll.elapsed() < POLL_INTERVAL {
+            return true;
+        }
+        self.last_poll = Instant::now();
+        let polled = Python::attach(|py| {
+            py.check_signals()?;
+            match &self.progress {
+                Some(progress) => progress
+                    .call1(py, (ftl, phase.name(), done, total))
+                    .map(drop),
+                None => Ok(()),
+            }
+        });
+        self.raised = polled.err();
+        self.raised.is_none()
+    }
+}
+
+pub fn exception(error: Error) -> PyErr {
+    match error {
+        Error::Input(message) => InputError::new_err(*message),
+        Error::Fault(message) => SimulationError::new_err(*message),
+        Error::Output(error) => error.into(),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}

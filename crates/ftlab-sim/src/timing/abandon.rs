@@ -1,0 +1,19 @@
+//! What a power cut needs of the timeline.
+
+use super::{Ticket, Timeline};
+
+impl Timeline {
+    /// Whether the job is unfinished, and holds its die or resource now.
+    pub fn has_started(&self, ticket: Ticket) -> bool {
+        let job = self.unfinished_job(ticket);
+        job.is_some_and(|job| self.servers.is_running(ticket.slot(), job))
+    }
+
+    /// All unfinished work vanishes, with its pools: every ticket reads as done, and none notifies.
+    /// The clock stays, and so does all that finished work counted.
+    pub fn abandon(&mut self) {
+        self.servers.abandon(&self.graph);
+        self.graph.abandon(self.servers.now);
+        self.pools.clear();
+    }
+}

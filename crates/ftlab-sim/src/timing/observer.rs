@@ -1,0 +1,53 @@
+//! Those who watch jobs as they run. A run that asks for neither pays one test at each point.
+
+use super::Job;
+use super::paths::Paths;
+use super::recorder::Recorder;
+
+#[derive(Default)]
+pub(super) struct Observer {
+    pub recorder: Option<Recorder>,
+    pub paths: Option<Paths>,
+}
+
+/// A point in a job's life.
+#[derive(Clone, Copy)]
+pub(super) enum Point {
+    Issued,
+    Ready,
+    TookServer,
+    /// The channel, and when the transfer starts and ends.
+    TookChannel(u32, (u64, u64)),
+    /// With the time at which it started.
+    Ended(u64),
+}
+
+impl Observer {
+    #[cold]
+    #[inline(never)]
+    pub fn note(&mut self, point: Point, slot: u32, job: &Job, is_on_die: bool, now: u64) {
+        if let Some(paths) = &mut self.paths {
+            match point {
+                Point::Issued => paths.issued(slot, now),
+                Point::Ready => paths.ready(slot, now),
+                Point::TookServer => paths.took_server(slot, job.server, now),
+                Point::TookChannel(channel, bus) => paths.took_channel(slot, channel, now, bus),
+                Point::Ended(_) => paths.ended(slot, now),
+            }
+        }
+        let Some(recorder) = &mut self.recorder else {
+            return;
+        };
+        match point {
+            Point::Ended(_) if !is_on_die => recorder.resource_ended(),
+            _ if !is_on_die => {}
+            Point::Issued => recorder.issued(slot, now),
+            Point::Ready => recorder.ready(slot, now),
+            Point::TookServer => recorder.took_die(slot, job.id, job.server, now),
+            Point::TookChannel(channel, bus) => {
+                recorder.took_channel(slot, job.id, channel, now, bus);
+            }
+            Point::Ended(start_ns) => recorder.ended(slot, job.id, start_ns, now),
+        }
+    }
+}
