@@ -1,16 +1,18 @@
 """A trace-driven simulator of NAND-flash SSDs and their flash translation layers."""
 
 from ftlab import _native
-from ftlab._api import simulate
+from ftlab._api import compare, simulate
 from ftlab._errors import InputError, SimulationError
 from ftlab._model import parallel_dftl_model
-from ftlab._result import Result
+from ftlab._result import Comparison, Result
 
 __all__ = [
+    "Comparison",
     "InputError",
     "Result",
     "SimulationError",
     "__version__",
+    "compare",
     "parallel_dftl_model",
     "simulate",
 ]

@@ -2,32 +2,45 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ftlab import _native
+from ftlab import _native, _traces
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath, staged
-from ftlab._result import Result
+from ftlab._result import Comparison, Result
+from ftlab._settings import Pair, Settings, device_for_engine, flatten, for_engine, pairs_of
 
-Settings = Mapping[str, Any]
+_flatten = flatten
+# A name or path, several of them, a Polars, pandas or NumPy table, or an iterable of requests.
+Trace = StrPath | Iterable[Any]
 # Called with the FTL ("" before any runs), the phase, the amount done and the total (0 if unknown).
 Progress = Callable[[str, str, int, int], None]
+
+_SLOWEST_IN_A_REPORT = 20
 
 
 class Job(NamedTuple):
     trace: Sequence[StrPath]
-    runs: list[list[tuple[str, str]]]
-    device: StrPath
-    device_json: str | None
+    runs: list[list[Pair]]
+    device: tuple[StrPath, str | None]
     verify: bool
-    requests: Path | None
-    ops: Path | None
+    requests: Path | None = None
+    ops: Path | None = None
+    slowest: int = 0
+
+
+class Checked(NamedTuple):
+    config: dict[str, Any]
+    trace: dict[str, Any]
+    memory_bytes: int
+    warnings: list[str]
 
 
 def simulate(
-    trace: StrPath,
+    trace: Trace,
     ftl: str | None = None,
     device: StrPath | Settings = "default",
     settings: Settings | None = None,
@@ -36,80 +49,135 @@ def simulate(
     verify: bool = False,
     requests: StrPath | None = None,
     ops: StrPath | None = None,
+    report: StrPath | None = None,
 ) -> Result:
     """Run one trace through one FTL, as `ftlab run` does.
 
     Args:
-        trace: A file, or `synth:NAME`.
+        trace: A file, a list of files, `synth:NAME`, a Polars, pandas or NumPy table, or an
+            iterable of requests.
         ftl: The scheme; `page` unless the device or the settings name another.
         device: A preset's name, a device file, or a mapping such as a result's `config`.
         settings: Changes to the device, dotted (`{"gc.victim": "fifo"}`) or nested.
         format: The trace's format, if it should not be detected.
         verify: Whether to check every read, and the drive at the end, against a shadow map.
-        requests: A CSV file to write, with a row for each request.
+        requests: A CSV or Parquet file to write, with a row for each request.
         ops: A CSV file to write, with a row for each flash operation.
+        report: An HTML file to write, with the findings and plots.
 
     Raises:
         InputError: The trace, device or settings can't be used.
         SimulationError: The FTL lost data or broke a NAND rule.
     """
-    if not isinstance(settings, Mapping | None):
-        raise InputError('settings must be a mapping, such as {"gc.victim": "fifo"}')
-    pairs = list(_flatten(settings or {}))
-    with staged({"requests": requests, "ops": ops}, input_paths(trace, device)) as paths:
-        return run_all(trace, [ftl], device, pairs, format, verify, paths)[0]
+    outputs = {"requests": requests, "ops": ops, "report": report}
+    with staged(outputs, input_paths(trace, device)) as paths:
+        return run_all(trace, [ftl], device, pairs_of(settings), format, verify, paths)[0]
 
 
-def input_paths(trace: StrPath, device: StrPath | Settings) -> list[StrPath]:
+def compare(
+    trace: Trace = "synth:uniform",
+    ftl: str | Iterable[str] | None = None,
+    device: StrPath | Settings = "default",
+    settings: Settings | None = None,
+    *,
+    format: str | None = None,
+    verify: bool = False,
+    requests: StrPath | None = None,
+    ops: StrPath | None = None,
+    report: StrPath | None = None,
+) -> Comparison:
+    """Run one trace through several FTLs on the same device, as `ftlab compare` does.
+
+    `ftl` is a list of names, or one text such as `"page,dftl"`; all schemes if left out. The other
+    arguments and the errors are those of `simulate`.
+    """
+    pairs = pairs_of(settings)
+    if any(key.strip().lower() == "ftl" for key, _ in pairs):
+        raise InputError("compare takes its schemes from its ftl argument, not from settings")
+    outputs = {"requests": requests, "ops": ops, "report": report}
+    with staged(outputs, input_paths(trace, device)) as paths:
+        return Comparison(run_all(trace, schemes(ftl), device, pairs, format, verify, paths))
+
+
+def catalog(topic: str) -> list[dict[str, str]]:
+    entries: list[dict[str, str]] = json.loads(_native.catalog())[topic]
+    return entries
+
+
+def schemes(given: str | Iterable[str] | None) -> list[str]:
+    """Each scheme that is named, once; all of them for `None`."""
+    if given is None:
+        return [entry["name"] for entry in catalog("ftls")]
+    texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    names = (name for text in texts for name in str(text).replace(",", " ").split())
+    return list(dict.fromkeys(name.lower() for name in names))
+
+
+def _paths(trace: Trace) -> list[StrPath]:
+    """The trace's names or paths; none if it is data."""
+    parts = trace if isinstance(trace, list | tuple) else [trace]
+    paths = [part for part in parts if isinstance(part, str | os.PathLike)]
+    return paths if len(paths) == len(parts) else []
+
+
+def input_paths(trace: Trace, device: StrPath | Settings) -> list[StrPath]:
     """The arguments that may name files."""
-    paths = [trace] if isinstance(device, Mapping) else [trace, device]
-    for name, path in zip(("trace", "device"), paths, strict=False):
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"{name} must be a name or a path, not {type(path).__name__}")
-    return paths
+    if not isinstance(trace, str | os.PathLike | Iterable):
+        raise InputError(
+            f"trace must be a name or a path, a table or requests, not {type(trace).__name__}"
+        )
+    return [*_paths(trace), device_for_engine(device)[0]]
+
+
+@contextmanager
+def _job(
+    trace: Trace, device: StrPath | Settings, runs: Sequence[Sequence[Pair]], verify: bool
+) -> Iterator[Job]:
+    given = [for_engine(list(run)) for run in runs]
+    with _traces.opened(trace, given[0] if given else []) as opened:
+        given = [[*opened.settings, *run] for run in given]
+        yield Job(opened.names, given, device_for_engine(device), bool(verify))
 
 
 def run_all(
-    trace: StrPath,
+    trace: Trace,
     ftls: Sequence[str | None],
     device: StrPath | Settings,
-    settings: Sequence[tuple[str, str]],
+    settings: Sequence[Pair],
     format: str | None,
     verify: bool,
     outputs: Mapping[str, Path],
     progress: Progress | None = None,
 ) -> list[Result]:
     """One run for each FTL, on a trace that is opened once."""
+    runs = [[*settings, ("trace.format", format), ("ftl", ftl)] for ftl in ftls]
+    with _job(trace, device, runs, verify) as job:
+        job = job._replace(
+            requests=outputs.get("requests"),
+            ops=outputs.get("ops"),
+            slowest=_SLOWEST_IN_A_REPORT if "report" in outputs else 0,
+        )
+        results = [Result(report) for report in json.loads(_native.run(job, progress))]
+    if "report" in outputs:
+        from ftlab import _report
 
-    def given(ftl: str | None) -> list[tuple[str, str]]:
-        pairs = [*settings, ("trace.format", format), ("ftl", ftl)]
-        return [(_text(key), _text(value)) for key, value in pairs if value is not None]
-
-    job = Job(
-        trace=[trace],
-        runs=[given(ftl) for ftl in ftls],
-        device="" if isinstance(device, Mapping) else device,
-        device_json=json.dumps(device, default=_plain) if isinstance(device, Mapping) else None,
-        verify=bool(verify),
-        requests=outputs.get("requests"),
-        ops=outputs.get("ops"),
-    )
-    return [Result(report) for report in json.loads(_native.run(job, progress))]
-
-
-def _flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", _text(value)
+        names = [os.fspath(path) for path in _paths(trace)]
+        _report.write(results, outputs["report"], traces=names or None)
+    return results
 
 
-def _text(value: object) -> str:
-    text = " , ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    # A shell can pass bytes that are no text; the engine then names the setting in its error.
-    return text.encode(errors="replace").decode()
+def check(
+    trace: Trace,
+    device: StrPath | Settings,
+    runs: Sequence[Sequence[Pair]],
+    verify: bool = False,
+    progress: Progress | None = None,
+) -> list[Checked | InputError]:
+    """Resolves each run without simulating it.
 
-
-def _plain(value: object) -> object:
-    return dict(value) if isinstance(value, Mapping) else str(value)
+    A bad key or value, or a trace or device that can't be read, raises. A run whose settings can't
+    work together gives its error in the list.
+    """
+    with _job(trace, device, runs, verify) as job:
+        found = json.loads(_native.check(job, progress))
+    return [InputError(run["error"]) if "error" in run else Checked(**run) for run in found]

@@ -1,12 +1,80 @@
-"""What a run gives."""
+"""What runs give."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ftlab import _summary
+from ftlab._outputs import StrPath, staged
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Settings, and what is a list or null.
+_NO_SCALARS = {"config", "distribution", "series", "slowest"}
+# Null for a run without one.
+_SECTIONS = {"buffer", "power_loss"}
+# The fields that can be null and are no floats.
+_TYPES: dict[str, Any] = {"busy.busiest": str, "precondition.settled": bool, "verified_pages": int}
+
+
+def scalars(result: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that hold one value, under dotted names. A section that is null has none."""
+    return dict(_leaves({key: result[key] for key in result if key not in _NO_SCALARS}, ""))
+
+
+def _leaves(fields: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{name}.")
+        elif not isinstance(value, list) and (value is not None or prefix + name not in _SECTIONS):
+            yield f"{prefix}{name}", value
+
+
+def _frame(results: Iterable[Mapping[str, Any]]) -> "pl.DataFrame":
+    import polars as pl
+
+    frame = pl.DataFrame([scalars(result) for result in results], infer_schema_length=None)
+    # A column that no run could give still takes part in sums and joins.
+    empty = [name for name, kind in frame.schema.items() if kind == pl.Null]
+    return frame.cast({name: _TYPES.get(name, float) for name in empty})
 
 
 class Result(dict[str, Any]):
     """One run's result, with the fields that `--json` writes. Printing it gives the summary."""
 
-    def __str__(self) -> str:
-        from ftlab._summary import as_text
+    def to_frame(self) -> "pl.DataFrame":
+        """One row of the fields that hold one value, such as `latency_us.all.mean`."""
+        return _frame([self])
 
-        return as_text([self])
+    def __str__(self) -> str:
+        return _summary.as_text([self])
+
+    def _repr_html_(self) -> str:
+        return _summary.as_html([self])
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
+
+class Comparison(list[Result]):
+    """Results side by side: those of `compare`, or any that are put in one."""
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each result, as in `Result.to_frame`."""
+        return _frame(self)
+
+    def write_report(self, path: StrPath) -> None:
+        """Write the HTML report of these results."""
+        from ftlab import _report
+
+        with staged({"report": path}, []) as paths:
+            _report.write(self, paths["report"])
+
+    def __str__(self) -> str:
+        return _summary.as_text(self) if self else "no results"
+
+    def _repr_html_(self) -> str | None:
+        return _summary.as_html(self) if self else None
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))

@@ -1,5 +1,7 @@
 """Results side by side, for people to read."""
 
+import html
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -7,6 +9,9 @@ from typing import Any
 Fields = Mapping[str, Any]
 # A table cell, or None where the run can't give the figure.
 Figure = Callable[[Fields], str | None]
+
+_GAP = "   "
+_TEXT_WIDTH = 120
 
 
 def printable(text: str) -> str:
@@ -105,8 +110,8 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
 ]
 
 
-def _heading(result: Fields) -> str:
-    """The trace and the device, which all runs of a comparison share."""
+def heading(result: Fields) -> str:
+    """The trace and the device."""
     trace, host, geometry = result["trace"], result["host"], result["config"]["geometry"]
     origin = "synthetic" if trace["format"] == "synth" else f"read as {trace['format']}"
     volumes = f", {trace['volumes']} volumes" if trace["volumes"] > 1 else ""
@@ -126,32 +131,105 @@ def _heading(result: Fields) -> str:
     )
 
 
+def _headings(results: Sequence[Fields]) -> str:
+    """The runs of a comparison share one; results that were put together may not."""
+    return "\n".join(dict.fromkeys(map(heading, results)))
+
+
+def names(results: Sequence[Fields]) -> list[str]:
+    """Each result's scheme, numbered where several have the same."""
+    ftls = [result["ftl"] for result in results]
+    return [
+        f"{ftl} #{ftls[: place + 1].count(ftl)}" if ftls.count(ftl) > 1 else ftl
+        for place, ftl in enumerate(ftls)
+    ]
+
+
+# A number with its unit of size, but no part of a name or of a setting's value.
+_FIGURE = re.compile(r"(?<![\w.=-])(\d+(?:\.\d+)?)((?:[KMGTP]i)?B\b|(?!\w|\.\d))")
+_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]
+
+
+def _folded(texts: Sequence[str]) -> str:
+    """Sentences that differ only in their figures, as one that gives each figure's range."""
+
+    def magnitude(figure: tuple[str, str]) -> float:
+        return float(figure[0]) * (1 << 10 * _UNITS.index(figure[1] or "B"))
+
+    def spread(figures: Sequence[tuple[str, str]]) -> str:
+        least, most = ("".join(pick(figures, key=magnitude)) for pick in (min, max))
+        return least if least == most else f"{least}\N{EN DASH}{most}"
+
+    spreads = map(spread, zip(*map(_FIGURE.findall, texts), strict=True))
+    return _FIGURE.sub(lambda _: next(spreads), texts[0])
+
+
 def warnings(results: Sequence[Fields]) -> Iterator[str]:
-    """Each warning once, with the schemes that it is about unless it is about all."""
-    for text in dict.fromkeys(text for result in results for text in result["warnings"]):
-        ftls = [result["ftl"] for result in results if text in result["warnings"]]
+    """Each kind of warning once, with the schemes that it is about unless it is about all."""
+    kinds: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+    for name, result in zip(names(results), results, strict=True):
+        for text in result["warnings"]:
+            kinds.setdefault(tuple(_FIGURE.split(text)[::3]), []).append((name, text))
+    for alike in kinds.values():
+        ftls = list(dict.fromkeys(name for name, _ in alike))
+        texts = list(dict.fromkeys(text for _, text in alike))
         about = f" ({', '.join(ftls)})" if len(ftls) < len(results) else ""
-        yield f"warning{about}: {printable(text)}"
+        # Two of a kind from one run are about different things.
+        for text in [_folded(texts)] if len(ftls) == len(alike) else texts:
+            yield f"warning{about}: {printable(text)}"
 
 
-def table(results: Sequence[Fields]) -> str:
-    """The heading and the figures. No figure is ever cut to fit the terminal."""
-    sections = [[["", *(result["ftl"] for result in results)]]]
+def sections(results: Sequence[Fields]) -> list[list[list[str]]]:
+    """Groups of rows, each a label and then a cell for each result."""
+    groups = []
     for section in _SECTIONS:
         rows = [(label, [figure(result) for result in results]) for label, figure in section]
-        sections.append(
-            [[label, *(c or "-" for c in cells)] for label, cells in rows if any(cells)]
-        )
-    first, *widths = (max(map(len, column)) for column in zip(*chain(*sections), strict=True))
+        groups.append([[label, *(c or "-" for c in cells)] for label, cells in rows if any(cells)])
+    return [rows for rows in groups if rows]
 
-    def line(row: list[str]) -> str:
-        return "   ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) + "\n"
 
-    rule = "-" * (len(line(sections[0][0])) - 1) + "\n"
-    body = rule.join("".join(map(line, rows)) for rows in sections if rows)
-    return f"{_heading(results[0])}\n\n{body}"
+def table(results: Sequence[Fields], width: int | None = None) -> str:
+    """The heading and the figures. Schemes that don't fit in `width` go on in a further table."""
+    groups = [[["", *names(results)]], *sections(results)]
+    first, *widths = (max(map(len, column)) for column in zip(*chain(*groups), strict=True))
+    panels: list[list[int]] = []
+    for column, needed in enumerate(widths):
+        taken = first + sum(len(_GAP) + widths[other] for other in panels[-1]) if panels else 0
+        if not panels or (width and taken + len(_GAP) + needed > width):
+            panels.append([])
+        panels[-1].append(column)
+
+    def panel(columns: list[int]) -> str:
+        def line(row: list[str]) -> str:
+            cells = (row[column + 1].rjust(widths[column]) for column in columns)
+            return _GAP.join([row[0].ljust(first), *cells]) + "\n"
+
+        rule = "-" * (len(line(groups[0][0])) - 1) + "\n"
+        return rule.join("".join(map(line, rows)) for rows in groups)
+
+    return f"{_headings(results)}\n\n" + "\n".join(map(panel, panels))
 
 
 def as_text(results: Sequence[Fields]) -> str:
     """The whole summary, warnings too."""
-    return table(results) + "\n".join(warnings(results))
+    return table(results, _TEXT_WIDTH) + "\n".join(warnings(results))
+
+
+def as_html(results: Sequence[Fields]) -> str:
+    """The same, for a notebook."""
+
+    def row(cells: Sequence[str], tag: str) -> str:
+        label, *figures = map(html.escape, cells)
+        rest = "".join(f'<{tag} style="white-space:nowrap">{cell}</{tag}>' for cell in figures)
+        return f'<tr><th style="text-align:left;white-space:pre">{label}</th>{rest}</tr>'
+
+    groups = ("".join(row(cells, "td") for cells in rows) for rows in sections(results))
+    body = "".join(f'<tbody style="border-top:1px solid gray">{rows}</tbody>' for rows in groups)
+    notes = "".join(f"<li>{html.escape(text)}</li>" for text in warnings(results))
+    # The classes keep a notebook from reading a name with dollar signs as mathematics.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
+        f"<pre>{html.escape(_headings(results))}</pre>"
+        f'<table style="text-align:right"><thead>{row(["", *names(results)], "th")}</thead>'
+        f"{body}</table><ul>{notes}</ul></div>"
+    )

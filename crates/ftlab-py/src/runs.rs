@@ -16,8 +16,8 @@ pub struct Job {
     trace: Vec<PathBuf>,
     /// The settings of each run.
     runs: Vec<Vec<(String, String)>>,
-    device: PathBuf,
-    device_json: Option<String>,
+    /// A name or path, or else settings as JSON.
+    device: (PathBuf, Option<String>),
     verify: bool,
     requests: Option<PathBuf>,
     ops: Option<PathBuf>,
@@ -27,9 +27,9 @@ pub struct Job {
 
 impl Job {
     fn configs(&self) -> Result<Vec<Config>> {
-        let device = match &self.device_json {
-            Some(text) => Device::from_json("device", text)?,
-            None => Device::open(&self.device)?,
+        let device = match &self.device {
+            (_, Some(text)) => Device::from_json("device", text)?,
+            (path, None) => Device::open(path)?,
         };
         let config = |given: &Vec<(String, String)>| {
             let mut config = Config::new(&device, given)?;

@@ -1,17 +1,10 @@
 """`ftlab list`."""
 
-import json
-
 import click
 
-from ftlab import _native
+from ftlab._api import catalog
 
 _TOPICS = ["ftls", "devices", "formats", "settings"]
-
-
-def catalog(topic: str) -> list[dict[str, str]]:
-    entries: list[dict[str, str]] = json.loads(_native.catalog())[topic]
-    return entries
 
 
 @click.command("list")

@@ -1,6 +1,7 @@
 """`ftlab run` and `ftlab compare`."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,8 +9,7 @@ from typing import Any
 import click
 
 from ftlab import _summary
-from ftlab._api import input_paths, run_all
-from ftlab._cli.listing import catalog
+from ftlab._api import input_paths, run_all, schemes
 from ftlab._cli.progress import progress_bar
 from ftlab._errors import InputError
 from ftlab._outputs import is_stdout, staged
@@ -61,6 +61,9 @@ _SHARED_OPTIONS = [
     click.option(
         "--ops", metavar="FILE.csv", callback=_output, help="Write a row for each flash operation."
     ),
+    click.option(
+        "--report", metavar="FILE.html", callback=_output, help="Write the findings and plots."
+    ),
 ]
 
 
@@ -71,7 +74,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("trace")
+@click.argument("trace", nargs=-1, required=True)
 @click.option(
     "--ftl",
     multiple=True,
@@ -82,7 +85,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 def run(ftl: Sequence[str], **options: Any) -> None:
     """Run a trace through one FTL.
 
-    TRACE is a file, - for standard input, or synth:NAME.
+    TRACE is a file, - for standard input, or synth:NAME. Several files are one trace.
     """
     if len(ftl) > 1 or any("," in name for name in ftl):
         raise InputError("`ftlab run` takes one FTL; use `ftlab compare` for several")
@@ -90,32 +93,37 @@ def run(ftl: Sequence[str], **options: Any) -> None:
 
 
 @click.command()
-@click.argument("trace", default="synth:uniform")
+@click.argument("trace", nargs=-1)
 @click.option("--ftl", multiple=True, metavar="A,B,C", help="The schemes; all if left out.")
 @_shared_options
-def compare(ftl: Sequence[str], **options: Any) -> None:
+def compare(trace: Sequence[str], ftl: Sequence[str], **options: Any) -> None:
     """Run a trace through several FTLs, on the same device.
 
     TRACE is a file, - for standard input, or synth:NAME; synth:uniform if left out.
+    Several files are one trace.
     """
     if any(key.strip().lower() == "ftl" for key, _ in options["settings"]):
         raise InputError("`ftlab compare` takes its schemes from --ftl, not from --set ftl=")
-    named = [name.lower() for names in ftl for name in names.replace(",", " ").split()]
-    ftls = list(dict.fromkeys(named)) if ftl else [entry["name"] for entry in catalog("ftls")]
-    _run_and_show(ftls, as_list=True, **options)
+    _run_and_show(schemes(ftl or None), as_list=True, trace=trace or ["synth:uniform"], **options)
+
+
+def _width() -> int | None:
+    """A file or a pipe gets each row whole."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def _run_and_show(
     ftls: Sequence[str | None],
     *,
     as_list: bool,
-    trace: str,
+    trace: Sequence[str],
     device: str,
     settings: Sequence[tuple[str, str]],
     format: str | None,
     verify: bool,
     **outputs: str | None,
 ) -> None:
+    trace = list(trace)
     json_to_stdout = outputs["json"] == "-"
     files = {**outputs, "json": None} if json_to_stdout else outputs
     printed = [name for name, path in files.items() if path and is_stdout(path)]
@@ -130,6 +138,6 @@ def _run_and_show(
     if json_to_stdout:
         print(text, end="", flush=True)
     elif not printed:
-        print(_summary.table(results), end="", flush=True)
+        print(_summary.table(results, _width()), end="", flush=True)
     for warning in _summary.warnings(results):
         print(warning, file=sys.stderr)
