@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # Settings, and what is a list or null.
 _NO_SCALARS = {"config", "distribution", "series", "slowest"}
 # Null for a run without one.
-_SECTIONS = {"buffer", "power_loss"}
+_SECTIONS = {"buffer", "write_buffer", "power_loss"}
 # The fields that can be null and are no floats.
 _TYPES: dict[str, Any] = {"busy.busiest": str, "precondition.settled": bool, "verified_pages": int}
 

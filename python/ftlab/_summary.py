@@ -62,6 +62,14 @@ def _if_any(figure: Figure) -> Figure:
     return lambda r: None if figure(r) == "0" else figure(r)
 
 
+def _flush_latency(result: Fields) -> str | None:
+    return _number(result["latency_us"].get("flush", {}).get("mean"), 1)
+
+
+def _write_buffer_hits(result: Fields) -> str | None:
+    return _percent((result.get("write_buffer") or {}).get("hit_ratio"))
+
+
 def _lifetime(result: Fields) -> str | None:
     # With few erases, the most worn block is a matter of chance.
     host_bytes = result["lifetime"]["host_bytes"]
@@ -76,6 +84,7 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
         ("  reads", _latency("read", "mean")),
         ("  writes", _latency("write", "mean")),
         ("  of which queued in the host", _latency("queue", "mean")),
+        ("mean flush latency (µs)", _flush_latency),
         ("p99 latency (µs)", _latency("all", "p99")),
         ("p99.9 latency (µs)", _latency("all", "p999")),
         ("max latency (µs)", _latency("all", "max")),
@@ -101,6 +110,7 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
     [
         ("mapping hit ratio", lambda r: _percent(r["mapping"]["hit_ratio"])),
         ("buffer hit ratio", lambda r: r["buffer"] and _percent(r["buffer"]["hit_ratio"])),
+        ("write buffer hit ratio", _write_buffer_hits),
         ("RAM", lambda r: _size(r["mapping"]["ram_bytes"])),
         ("effective spare", lambda r: _percent(r["device"]["effective_spare"])),
         ("energy (mJ)", lambda r: _number(r["energy_mj"]["total"], 2)),
@@ -116,6 +126,8 @@ def heading(result: Fields) -> str:
     origin = "synthetic" if trace["format"] == "synth" else f"read as {trace['format']}"
     volumes = f", {trace['volumes']} volumes" if trace["volumes"] > 1 else ""
     trims = f", {_count(host['trims'], 'trims')}" if host["trims"] else ""
+    flushes = host.get("flushes")
+    also = f"; and {flushes:,} {'flush' if flushes == 1 else 'flushes'}" if flushes else ""
     shape = " x ".join(
         _count(geometry[level], level)
         for level in ("channels", "packages", "dies", "planes", "blocks", "pages")
@@ -124,7 +136,7 @@ def heading(result: Fields) -> str:
         f"trace   {printable(trace['name'])} ({origin}{volumes})\n"
         f"        {_count(host['requests'], 'requests')}: {_count(host['reads'], 'reads')} "
         f"({_size(host['bytes_read'])}), {_count(host['writes'], 'writes')} "
-        f"({_size(host['bytes_written'])}){trims}\n"
+        f"({_size(host['bytes_written'])}){trims}{also}\n"
         f"device  {_size(result['device']['capacity_bytes'])} in pages of {geometry['page_size']}, "
         f"precondition={result['config']['precondition']}\n"
         f"        {shape}"

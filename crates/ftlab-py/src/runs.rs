@@ -34,7 +34,8 @@ impl Job {
         let config = |given: &Vec<(String, String)>| {
             let mut config = Config::new(&device, given)?;
             let settings = &mut config.settings;
-            let is_given = |(key, _): &(String, _)| key.trim().eq_ignore_ascii_case("report.slowest");
+            let is_given =
+                |(key, _): &(String, _)| key.trim().eq_ignore_ascii_case("report.slowest");
             let is_unset = settings.report.slowest == 0 && !given.iter().any(is_given);
             if is_unset && settings.timing.enabled {
                 settings.report.slowest = self.slowest;

@@ -16,7 +16,7 @@ pub mod timing;
 mod verify;
 
 pub use config::{Config, Device};
-pub use drive::{Completion, Drive};
+pub use drive::{Completion, Drive, WriteBufferUse};
 pub use error::{Error, Result};
 pub use metrics::{Logs, Report};
 pub use run::{Phase, Progress, Run, Trace, resolve_workload};

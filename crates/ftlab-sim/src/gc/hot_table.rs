@@ -1,5 +1,6 @@
 //! WECO's hot page table: which of a victim's live pages are likely to be rewritten soon.
 
+use crate::config::Settings;
 use crate::nand::Lpn;
 use crate::table::Lru;
 
@@ -14,6 +15,11 @@ pub struct HotTable {
 }
 
 impl HotTable {
+    #[allow(dead_code)]
+    pub fn of(settings: &Settings) -> Self {
+        Self::new(settings.weco.table_size)
+    }
+
     pub fn new(size: u64) -> Self {
         Self {
             size,

@@ -57,7 +57,7 @@ impl Energy {
         let access_ns = look_ups * energy.dram_look_up as f64 + tally.ram_ns as f64;
         // With no refresh current, the length of the run is not needed.
         let refresh_ns = span_ns.or((energy.refresh_current == 0).then_some(0));
-        let dram_mj = match settings.ftl.needs_dram {
+        let dram_mj = match settings.needs_dram() {
             true => refresh_ns.map(|ns| {
                 drawn(energy.refresh_current, ns as f64) + drawn(energy.dram_current, access_ns)
             }),

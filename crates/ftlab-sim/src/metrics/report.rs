@@ -5,6 +5,7 @@ use serde::ser::{SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use super::{Merges, Series, TraceInfo};
+use crate::WriteBufferUse;
 use crate::nand::{Cause, Flash, OpCounts, OpKind};
 use crate::timing::SlowRequest;
 
@@ -29,6 +30,7 @@ pub struct Report {
     pub mapping: Mapping,
     pub translation_us: TranslationTime,
     pub buffer: Option<Buffer>,
+    pub write_buffer: Option<WriteBufferUse>,
     pub pcm: Pcm,
     pub work_us: WorkTime,
     pub merges: Merges,

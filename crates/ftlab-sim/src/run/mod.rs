@@ -52,14 +52,16 @@ impl<'t> Run<'t> {
         let asked = &config.settings;
         let (mut config, mut warnings) = (config.clone(), Vec::new());
         config.settings.fix_for_scheme();
-        (config.settings.ftl.check)(&config.settings)?;
+        Drive::check_settings(&config.settings)?;
         let placed = fit::place(trace, &mut config, &mut warnings, progress)?;
         warnings.extend(warnings::of_set_up(&config, &placed));
 
         let mut settings = config.settings;
         let geometry = Geometry::new(&settings)?;
         feasible::check_spare(&settings, &geometry)?;
-        let memory_bytes = feasible::check_memory(&settings, &geometry, &placed, verify)?;
+        warnings.extend(crate::drive::spend_ram(&mut settings)?);
+        feasible::check_memory(&settings, &geometry, &placed, verify)?;
+        let memory_bytes = 0;
         precondition::check(&settings, &geometry)?;
         if settings.host.warmup >= placed.requests() {
             return Err(Error::input(format!(
@@ -197,6 +199,7 @@ impl<'t> Run<'t> {
                 dirty_pages: buffer.dirty_pages,
                 ram_split: measured.ram_split.clone(),
             }),
+            write_buffer: drive.write_buffer(),
             pcm: Pcm {
                 reads: tally.pcm_reads,
                 writes: tally.pcm_writes,

@@ -162,7 +162,8 @@ impl Paths {
     }
 
     fn step(&self, link: Link) -> Option<&Step> {
-        self.started.get(link?.checked_sub(self.forgotten)? as usize)
+        self.started
+            .get(link?.checked_sub(self.forgotten)? as usize)
     }
 
     /// Shares out the time in the device of a request that has just ended.

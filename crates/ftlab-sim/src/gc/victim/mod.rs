@@ -1,6 +1,8 @@
 //! Victim policies. Each keeps its own index of one pool's candidates, so none scans the pool.
 
 mod cost_benefit;
+#[allow(dead_code)]
+mod custom;
 mod d_choices;
 mod ranked;
 mod weco;
@@ -10,6 +12,7 @@ use ftlab_trace::Rng;
 use super::WearRange;
 use crate::config::{Settings, Victim};
 use cost_benefit::CostBenefit;
+pub use custom::{Custom, PageHistory};
 use d_choices::DChoices;
 use ranked::Ranked;
 use weco::Weco;
