@@ -1,0 +1,222 @@
+"""What a run or a comparison shows, in sentences that claim no more than its numbers do."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from ftlab._report import words
+from ftlab._report.runs import Runs, by_cause, column, field, loads, mean_delays
+from ftlab._report.words import duration, listed, number, percent
+
+# Figures this close to the best are called equal to it.
+TIE = 0.01
+_SATURATED = 0.9
+_KINDS = ("reads", "programs", "erases")
+
+
+def findings(runs: Runs) -> list[str]:
+    finders = (_latency, _throughput, _work, _queueing, _slowest, _bottleneck, _costs, _checks)
+    return [sentence for finder in finders for sentence in finder(runs)]
+
+
+def leaders(values: Mapping[str, float], highest: bool = False) -> list[str]:
+    """The best, and those that tie with it, best first."""
+    ranked = sorted(values, key=lambda label: values[label], reverse=highest)
+    best = values[ranked[0]]
+    return [label for label in ranked if abs(values[label] - best) <= TIE * best]
+
+
+def ranking(what: str, values: Mapping[str, float], text: Callable[[float], str]) -> str:
+    """For a figure of which less is better."""
+    best = leaders(values)
+    least = values[best[0]]
+    if len(values) == 1:
+        return f"{what[0].upper()}{what[1:]} is {text(least)}."
+    if len(best) == len(values):
+        return f"{what[0].upper()}{what[1:]} is {text(least)} for all, to within {percent(TIE)}."
+    rest = sorted(set(values) - set(best), key=lambda label: (values[label], label))
+
+    def behind(label: str) -> str:
+        gap = f" ({words.excess(values[label], least)})" if least else ""
+        return f"{text(values[label])}{gap}"
+
+    tie = f" (within {percent(TIE)} of each other)" if len(best) > 1 else ""
+    lead = f"{listed(best)} {'have' if tie else 'has'} the lowest {what}, {text(least)}{tie}"
+    if len(rest) == 1:
+        return f"{lead}; {rest[0]} has {behind(rest[0])}."
+    return (
+        f"{lead}. Next is {rest[0]}, at {behind(rest[0])}, "
+        f"and the highest is {rest[-1]}, at {behind(rest[-1])}."
+    )
+
+
+def _latency(runs: Runs) -> Iterator[str]:
+    means = column(runs, "latency_us.all.mean")
+    if not means:
+        if not any(column(runs, "config.timing.enabled").values()):
+            yield "Timing was off (timing.enabled=false), so there are counts and no latencies."
+        return
+    yield ranking("mean latency", means, duration)
+    if min(column(runs, "host.requests").values()) >= 100:
+        tails = column(runs, "latency_us.all.p99")
+        if len(tails) > 1:
+            yield ranking("99th-percentile latency", tails, duration)
+        else:
+            (of,) = (runs[label]["latency_us"]["all"] for label in tails)
+            yield (
+                f"Half of the requests finish within {duration(of['p50'])}, and 99% within "
+                f"{duration(of['p99'])}; the slowest takes {duration(of['max'])}."
+            )
+    ram = column(runs, "mapping.ram_bytes")
+    fastest = leaders(means)
+    frugal = min(fastest, key=lambda label: ram[label])
+    slower = [label for label in means if label not in fastest and 0 < 2 * ram[label] < ram[frugal]]
+    if slower:
+        rival = min(slower, key=lambda label: means[label])
+        yield (
+            f"RAM is not equal: {frugal} needs {words.size(ram[frugal])}. The fastest scheme with "
+            f"under half of that is {rival}, with {words.size(ram[rival])}."
+        )
+
+
+def _throughput(runs: Runs) -> Iterator[str]:
+    # With timed arrivals, throughput is the trace's own unless the drive falls behind.
+    rates = column(runs, "throughput.iops")
+    if not rates or set(column(runs, "config.host.replay").values()) != {"closed"}:
+        return
+    best, worst = leaders(rates, highest=True), min(rates, key=lambda label: rates[label])
+    rate = f"{number(rates[best[0]])} requests a second"
+    if len(best) == len(rates):
+        yield f"Back to back, the drive serves {rate}."
+    else:
+        yield (
+            f"Back to back, throughput is highest with {listed(best)}, at {rate}, and lowest with "
+            f"{worst}, at {number(rates[worst])}."
+        )
+
+
+def _work(runs: Runs) -> Iterator[str]:
+    """Where the flash operations of the slowest scheme come from."""
+    each = {
+        label: {cause: n / requests for cause, n in by_cause(result, *_KINDS).items()}
+        for label, result in runs.items()
+        if (requests := result["host"]["requests"])
+    }
+    totals = {label: sum(causes.values()) for label, causes in each.items()}
+    if not any(totals.values()):
+        return
+    if len(each) == 1:
+        ((label, causes),) = each.items()
+        cause = max(causes, key=lambda cause: causes[cause])
+        yield (
+            f"A request costs {number(totals[label])} flash operations on average; the largest "
+            f"share, {percent(causes[cause] / totals[label])}, is for {cause}."
+        )
+        return
+    means = {k: v for k, v in column(runs, "latency_us.all.mean").items() if k in each}
+    cost = means or totals
+    best, worst = leaders(cost), max(cost, key=lambda label: cost[label])
+    if worst in best:
+        return
+    counts = (
+        f"{worst} does {number(totals[worst])} flash operations a request, "
+        f"and {best[0]} {number(totals[best[0]])}"
+    )
+    if totals[worst] <= totals[best[0]] * (1 + TIE):
+        yield f"{counts}, so their number does not explain the gap."
+        return
+    extra = {cause: n - each[best[0]].get(cause, 0) for cause, n in each[worst].items()}
+    cause = max(extra, key=lambda cause: extra[cause])
+    yield f"{counts}. The largest difference, {number(extra[cause])} a request, is in {cause}."
+
+
+def _queueing(runs: Runs) -> Iterator[str]:
+    means, queued = column(runs, "latency_us.all.mean"), column(runs, "latency_us.queue.mean")
+    shares = {label: queued[label] / means[label] for label in queued if means.get(label)}
+    if mostly := [label for label, share in shares.items() if share > 0.5]:
+        yield (
+            f"{_for(mostly, runs)}most of the latency ({_span(shares, mostly, percent)}) is spent "
+            "queued in the host, before the drive takes the request."
+        )
+
+
+def _slowest(runs: Runs) -> Iterator[str]:
+    by_delay: dict[str, dict[str, float]] = {}
+    for label, result in runs.items():
+        delays = mean_delays(result)
+        if total := sum(delays.values()):
+            delay = max(delays, key=lambda delay: delays[delay])
+            by_delay.setdefault(delay, {})[label] = delays[delay] / total
+    phrases = {
+        "host queue": "the host's queue",
+        "behind collection": "waiting behind collection",
+        "behind other requests": "waiting behind other requests",
+        "own work": "their own work",
+    }
+    parts = [
+        f"{phrases.get(delay, delay)} ({_span(shares, list(shares), percent)})"
+        + ("" if len(shares) == len(runs) else f" for {listed(list(shares), 4)}")
+        for delay, shares in by_delay.items()
+    ]
+    if parts:
+        yield f"The largest part of the slowest requests' time is {'; '.join(parts)}."
+
+
+def _bottleneck(runs: Runs) -> Iterator[str]:
+    peaks, parts = {}, {}
+    for label, result in runs.items():
+        if busiest := result["busy"]["busiest"]:
+            peaks[label] = max(loads(result).values())
+            parts[label] = {"pcm": "PCM", "ram": "RAM"}.get(busiest, busiest)
+    full = [label for label in peaks if peaks[label] >= _SATURATED]
+    for part in dict.fromkeys(parts[label] for label in full):
+        labels = [label for label in full if parts[label] == part]
+        busiest = "the most loaded is " if part in ("dies", "channels") else "it is "
+        yield (
+            f"{_for(labels, runs)}the bottleneck is the {part}: {busiest}busy "
+            f"{_span(peaks, labels, percent)} of the time."
+        )
+    if rest := [label for label in peaks if label not in full]:
+        kinds = listed(list(dict.fromkeys(parts[label] for label in rest)))
+        yield (
+            f"{'For the other schemes, n' if full else 'N'}othing is saturated over the run as a "
+            f"whole: the most loaded part, among the {kinds}, is busy "
+            f"{_span(peaks, rest, percent)} of the time."
+        )
+
+
+def _costs(runs: Runs) -> Iterator[str]:
+    if amplification := column(runs, "write_amplification"):
+        yield ranking("write amplification", amplification, number)
+    elif not any(column(runs, "host.writes").values()):
+        yield "No write was counted, so there is no write amplification."
+    ratios = column(runs, "mapping.hit_ratio")
+    if cached := [label for label in ratios if field(runs[label], "mapping.misses")]:
+        low, high = (pick(cached, key=lambda label: ratios[label]) for pick in (min, max))
+        if percent(ratios[low]) == percent(ratios[high]):
+            yield f"{_for(cached, runs)}the mapping cache hits {percent(ratios[low])} of look-ups."
+        else:
+            yield (
+                f"Where the mapping cache misses at all, it hits from {percent(ratios[low])} of "
+                f"look-ups ({low}) to {percent(ratios[high])} ({high})."
+            )
+
+
+def _checks(runs: Runs) -> Iterator[str]:
+    if recovery := column(runs, "power_loss.recovery_us"):
+        yield ranking("recovery time after the power cut", recovery, duration)
+    if lost := column(runs, "power_loss.lost_pages"):
+        losers = [f"{words.counted(n, 'page')} with {label}" for label, n in lost.items() if n]
+        yield f"The power cut lost {listed(losers) if losers else 'no page'}."
+    if verified := list(column(runs, "verified_pages")):
+        yield f"{_for(verified, runs)}the check against a shadow map passed."
+
+
+def _for(labels: list[str], runs: Runs) -> str:
+    """Opens a sentence that is about these schemes."""
+    if len(runs) == 1:
+        return "In this run, "
+    return "For every scheme, " if len(labels) == len(runs) else f"For {listed(labels)}, "
+
+
+def _span(values: Mapping[str, float], labels: list[str], text: Callable[[float], str]) -> str:
+    low, high = (text(pick(values[label] for label in labels)) for pick in (min, max))
+    return low if low == high else f"{low} to {high}"

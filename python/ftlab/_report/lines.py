@@ -1,0 +1,133 @@
+"""Plots with a line for each scheme."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import altair as alt
+
+from ftlab._report import theme, words
+from ftlab._report.colours import Styles
+from ftlab._report.render import TIP
+from ftlab._report.theme import Measure
+
+# A y of None is a gap in the line.
+Curve = Sequence[tuple[float, float | None]]
+# More lines than this hide each other, so each gets a panel.
+MOST_OVERLAID = 6
+_MARKERS = 5
+
+
+def style_channels(styles: Styles, legend: bool = True) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The channels that style a line, and a marker, by the field `series`."""
+
+    def scale(values: list[Any]) -> alt.Scale:
+        return alt.Scale(domain=list(styles), range=values)
+
+    key = alt.Legend(title=None, symbolSize=70, symbolStrokeWidth=1.3) if legend else None
+    colours = scale([style.colour for style in styles.values()])
+    fills = scale(["white" if style.hollow else style.colour for style in styles.values()])
+    shapes = scale([style.shape for style in styles.values()])
+
+    def unlisted(values: list[Any]) -> dict[str, Any]:
+        # Vega-Lite merges the legends of equal domains, and would drop the markers' with this one.
+        return {"scale": alt.Scale(domain=[*styles, ""], range=values), "legend": None}
+
+    line = {
+        "color": alt.Color("series:N", **unlisted([style.colour for style in styles.values()])),
+        "strokeDash": alt.StrokeDash(
+            "series:N", **unlisted([list(style.dash) for style in styles.values()])
+        ),
+    }
+    marker = {
+        "stroke": alt.Stroke("series:N", scale=colours, legend=key),
+        "fill": alt.Fill("series:N", scale=fills, legend=key),
+        "shape": alt.Shape("series:N", scale=shapes, legend=key),
+    }
+    return line, marker
+
+
+def lines(
+    panels: Mapping[str, Mapping[str, Curve]],
+    x: Measure,
+    y: Measure,
+    styles: Styles,
+    *,
+    log_x: bool | None = False,
+    log_y: bool | None = None,
+    steps: bool = False,
+) -> alt.TopLevelMixin | None:
+    """Curves by panel, then by scheme, on shared axes. A `log_` of None follows the values.
+
+    With many schemes only the first panel is drawn, once for each of them.
+    """
+    panels = {
+        title: drawn
+        for title, curves in panels.items()
+        if (drawn := {s: c for s, c in curves.items() if any(p[1] is not None for p in c)})
+    }
+    if not panels:
+        return None
+    first = next(iter(panels.values()))
+    styles = {s: style for s, style in styles.items() if any(s in p for p in panels.values())}
+    apart = len(styles) > MOST_OVERLAID
+    if apart:
+        panels = {series: {series: curve} for series, curve in first.items()}
+    columns = theme.columns(len(panels), 6)
+    width, height = (145, 105) if apart else (400, 220) if len(panels) == 1 else (260, 200)
+
+    rows = []
+    for panel, curves in enumerate(panels.values()):
+        for turn, (series, curve) in enumerate(curves.items()):
+            marked = _marked(curve, turn / len(curves), 0 if apart else _MARKERS)
+            for i, (at, value) in enumerate(curve):
+                row = {"panel": panel, "series": series, "i": i, "x": at, "y": value}
+                tip = f"{x.text(at)}, {y.text(value)}" if i in marked and value is not None else ""
+                rows.append({**row, "tip": f"{series}{TIP}{tip}", "marked": bool(tip)})
+    points = [p for curves in panels.values() for c in curves.values() for p in c]
+    xs, ys = [p[0] for p in points], [p[1] for p in points if p[1] is not None]
+    across = theme.axis(x, xs, width, theme.needs_log(x, xs) if log_x is None else log_x)
+    log_y = theme.needs_log(y, ys) if log_y is None else log_y
+    up = theme.axis(y, ys, height, log_y, upright=True)
+
+    line, marker = style_channels(styles, legend=not apart)
+    if apart:
+        # One title for each axis, where the panels would each repeat it.
+        titles = f"{up['axis'].title} against {across['axis'].title}"
+        across["axis"].title = up["axis"].title = None
+    base = alt.Chart().encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **up), description="tip:N")
+    layered = alt.layer(
+        base.mark_line(
+            strokeWidth=1.6, interpolate="step-after" if steps else "linear", strokeJoin="round"
+        ).encode(order="i:Q", **({"color": line["color"]} if apart else line)),
+        base.mark_point(size=45, opacity=1, strokeWidth=1.2)
+        .encode(**marker)
+        .transform_filter("datum.marked"),
+        data={"values": rows},
+    ).properties(width=width, height=height)
+    if len(panels) == 1:
+        return layered
+    chart = faceted(layered, list(panels), columns, width)
+    if apart:
+        title = alt.Title(titles, orient="bottom", anchor="middle", fontWeight="normal", offset=10)
+        return chart.properties(title=title)
+    return chart
+
+
+def faceted(chart: Any, titles: list[str], columns: int, width: int) -> alt.FacetChart:
+    """A panel for each value of the field `panel`, which counts into `titles`."""
+    shown = [[words.shortened(line, width // 6) for line in title.split("\n")] for title in titles]
+    # JSON is a part of Vega's expressions, so users' text stays text.
+    header = alt.Header(title=None, labelExpr=f"{json.dumps(shown)}[datum.value]")
+    panels: alt.FacetChart = chart.facet(
+        alt.Facet("panel:O", header=header), columns=columns, spacing={"row": 14, "column": 24}
+    )
+    return panels.resolve_axis(x="independent")
+
+
+def _marked(curve: Curve, phase: float, count: int) -> set[int]:
+    """A few points, staggered so that equal curves all show; and those that no line reaches."""
+    known = [i for i, point in enumerate(curve) if point[1] is not None]
+    joined = set(known)
+    alone = {i for i in known if i - 1 not in joined and i + 1 not in joined}
+    return alone | {known[int((n + phase) * len(known) / count)] for n in range(count)}

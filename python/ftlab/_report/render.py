@@ -1,0 +1,40 @@
+"""A chart as SVG and PDF."""
+
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import altair as alt
+import vl_convert
+
+from ftlab._report import theme
+
+_SVG = "http://www.w3.org/2000/svg"
+# Parts a mark's description into its series and the rest.
+TIP = "\u2003"
+
+
+class Drawing(NamedTuple):
+    svg: str
+    pdf: bytes
+
+
+def draw(chart: alt.TopLevelMixin) -> Drawing:
+    spec = {**chart.to_dict(validate=False), "config": theme.CONFIG}
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    return Drawing(_with_tooltips(svg), vl_convert.svg_to_pdf(svg))
+
+
+def _with_tooltips(svg: str) -> str:
+    """Turns marks' descriptions into titles, which a browser shows, and drops Vega's own."""
+    root = ElementTree.fromstring(svg)
+    for element in list(root.iter()):
+        element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
+        series, is_ours, rest = element.get("aria-label", "").partition(TIP)
+        for name in ("aria-label", "aria-roledescription", "aria-hidden", "role"):
+            element.attrib.pop(name, None)
+        if is_ours:
+            element.set("data-series", series)
+            tip = ElementTree.SubElement(element, "title")
+            tip.text = ": ".join(filter(None, [series, rest]))
+    root.set("xmlns", _SVG)
+    return ElementTree.tostring(root, encoding="unicode")

@@ -1,0 +1,124 @@
+"""The report of a sweep."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ftlab._outputs import StrPath
+from ftlab._report import colours, repeat, sweep_plots
+from ftlab._report.colours import Styles
+from ftlab._report.grid import METRICS, Cell, Grid, axis_names, gather, place
+from ftlab._report.page import Block, Bullets, Code, Section, Table, Text, write_page
+from ftlab._report.runs import Fields
+from ftlab._report.sweep_findings import findings
+from ftlab._report.words import counted, listed, one_line
+
+_MOST_ROWS = 2000
+_MOST_FAILURES = 500
+_MOST_WARNINGS = 20
+
+
+def write_sweep(
+    results: Sequence[Fields],
+    varied: Sequence[Mapping[str, Any]],
+    failures: Sequence[Mapping[str, Any]],
+    path: StrPath,
+    title: str,
+    study: str | None = None,
+    command: Sequence[str] | None = None,
+) -> None:
+    """`varied[i]` holds run i's `trace`, `ftl`, `seed` and swept settings; a failure adds `error`.
+
+    `study` is the text of the study file, and `command` the arguments that ran it.
+    """
+    results = list(results)
+    grid = gather(results, varied)
+    styles = colours.styles(grid.axes["ftl"])
+    total = len(results) + len(failures)
+    failed = [f"{len(failures):,} of {counted(total, 'run')} failed, and are in no plot or mean."]
+    sections = [
+        Section("Findings", [Bullets([*(failed if failures else []), *findings(grid)])]),
+        Section("Warnings", [Bullets(list(_warnings(results, varied)), alarming=True)]),
+        Section("Failed runs", list(_failures(failures, styles))),
+        *(sweep_plots.sections(grid, styles) if results else []),
+        Section("Table", list(_table(grid, styles))),
+        Section("Repeat it", list(_repeat(results, study, command))),
+    ]
+    write_page(path, one_line(title), _scope(total, [*varied, *failures]), sections)
+
+
+def _scope(total: int, runs: Sequence[Mapping[str, Any]]) -> str:
+    nouns = {"trace": "trace", "ftl": "scheme", "seed": "seed"}
+    parts = []
+    for axis in [*axis_names(runs), "seed"]:
+        values = list(dict.fromkeys(place(run, [axis])[axis] for run in runs))
+        if len(values) == 1:
+            parts.append(values[0] if axis in ("trace", "ftl") else f"{one_line(axis)}={values[0]}")
+        else:
+            of = "" if axis in nouns else f" of {one_line(axis)}"
+            parts.append(counted(len(values), nouns.get(axis, "value")) + of)
+    return f"{counted(total, 'run')}: {listed(parts, 99)}."
+
+
+def _warnings(results: Sequence[Fields], varied: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Each kind once, with what its runs have in common."""
+    names = axis_names(varied)
+    places = [place(run, names) for run in varied]
+    kinds: dict[str, dict[int, str]] = {}
+    for run, result in enumerate(results):
+        for text in result["warnings"]:
+            kinds.setdefault(re.sub(r"\d[\d.,]*( ?[KMGT]iB)?", "#", text), {})[run] = text
+    everywhere = {name: {at[name] for at in places} for name in names}
+    for texts in sorted(kinds.values(), key=len, reverse=True)[:_MOST_WARNINGS]:
+        shared = []
+        for name in names:
+            values = list(dict.fromkeys(places[run][name] for run in texts))
+            if set(values) != everywhere[name]:
+                shared.append(f"{one_line(name)} {listed(values, 4)}")
+        where = f" ({'; '.join(shared)})" if shared else ""
+        example = ", for example" if len(set(texts.values())) > 1 else ""
+        text = one_line(next(iter(texts.values())))
+        yield f"{counted(len(texts), 'run')}{where}{example}: {text}"
+    if len(kinds) > _MOST_WARNINGS:
+        yield f"The sweep's own table has {counted(len(kinds) - _MOST_WARNINGS, 'more kind')}."
+
+
+def _failures(failures: Sequence[Mapping[str, Any]], styles: Styles) -> Iterator[Block]:
+    head = [*axis_names(failures), "seed", "error"]
+    rows = [list(place(failure, head).values()) for failure in failures[:_MOST_FAILURES]]
+    if len(rows) < len(failures):
+        yield Text(f"The first {len(rows):,}; the sweep's own table has all.")
+    yield Table(list(map(one_line, head)), [rows], len(head), styles, searchable=True)
+
+
+def _table(grid: Grid, styles: Styles) -> Iterator[Block]:
+    metrics = [m for m in METRICS if any(m in cell.estimates for cell in grid.cells)]
+
+    def figure(cell: Cell, metric: str) -> str:
+        found, text = cell.estimates.get(metric), METRICS[metric].text
+        if found is None:
+            return "-"
+        margin = found.high - found.mean if found.high is not None else 0
+        return text(found.mean) + (f" ± {text(margin)}" if margin else "")
+
+    cells = grid.cells[:_MOST_ROWS]
+    if len(cells) < len(grid.cells):
+        yield Text(f"The first {len(cells):,} set-ups; the sweep's own table has all.")
+    if any(cell.runs > 1 for cell in cells):
+        yield Text("Means over seeds, ± half of the 95% confidence interval where seeds differ.")
+    head = [*map(one_line, grid.axes), "seeds", *(METRICS[metric].name for metric in metrics)]
+    rows = [
+        [*c.at.values(), str(c.runs), *(figure(c, metric) for metric in metrics)] for c in cells
+    ]
+    yield Table(head, [rows], len(grid.axes), styles, searchable=True)
+
+
+def _repeat(
+    results: Sequence[Fields], study: str | None, command: Sequence[str] | None
+) -> Iterator[Block]:
+    if command:
+        version = f" with ftlab {results[0]['version']}" if results else ""
+        yield Text(f"Run this{version}, from the same folder:")
+        yield Code(repeat.command(command))
+    if study:
+        yield Code(study, "study.toml")

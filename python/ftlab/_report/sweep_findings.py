@@ -1,0 +1,100 @@
+"""What a sweep shows. Each comparison is between cells that differ in one thing."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ftlab._report.findings import TIE, leaders, ranking
+from ftlab._report.grid import METRICS, Grid, magnitudes
+from ftlab._report.words import counted, listed, number, one_line, percent
+
+_HEADLINES = ("latency_us.all.mean", "write_amplification")
+_MOST_NAMED = 4
+
+
+def findings(grid: Grid) -> Iterator[str]:
+    metrics = [m for m in _HEADLINES if any(m in cell.estimates for cell in grid.cells)]
+    for metric in metrics:
+        yield from _best(grid, "ftl", metric)
+    for axis in grid.swept:
+        for metric in metrics:
+            is_numeric = magnitudes(grid.axes[axis])
+            yield from (_trend if is_numeric else _best)(grid, axis, metric)
+    if metrics:
+        yield from _noise(grid, metrics[0])
+
+
+def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
+    measure = METRICS[metric]
+    prefix = "" if axis == "ftl" else f"{one_line(axis)}="
+    contests = [cells for cells in grid.along(axis, metric) if len(cells) > 1]
+    wins: Counter[str] = Counter()
+    unsure = 0
+    for cells in contests:
+        found = {prefix + value: cell.estimates[metric] for value, cell in cells.items()}
+        means = {label: e.mean for label, e in found.items()}
+        best = leaders(means)
+        high = found[best[0]].high
+        lows = [e.low for label, e in found.items() if label not in best and e.low is not None]
+        overlaps = high is not None and any(low <= high for low in lows)
+        if len(contests) == 1:
+            doubt = " The lowest one's confidence interval overlaps another's." if overlaps else ""
+            yield ranking(measure.name, means, measure.text) + doubt
+            return
+        unsure += overlaps
+        names = listed([label for label in found if label in best], 4)
+        tied = "all" if len(best) == len(found) else names
+        wins[f"{tied} (within {percent(TIE)})" if best[1:] else names] += 1
+    if not contests:
+        return
+    ranked = wins.most_common()
+    parts = [f"{label} in {n}" for label, n in ranked[:_MOST_NAMED]]
+    if rest := sum(n for _, n in ranked[_MOST_NAMED:]):
+        parts.append(f"others in {rest}")
+    doubt = f" In {unsure}, the winner's confidence interval overlaps a loser's." if unsure else ""
+    what = "schemes" if axis == "ftl" else one_line(axis)
+    yield (
+        f"Of {len(contests)} comparisons of {what} with all else equal, {measure.name} is lowest "
+        f"for {'; '.join(parts)}.{doubt}"
+    )
+
+
+def _trend(grid: Grid, axis: str, metric: str) -> Iterator[str]:
+    first, last = grid.axes[axis][0], grid.axes[axis][-1]
+    by_scheme: dict[str, list[float]] = {}
+    for cells in grid.along(axis, metric):
+        if first in cells and last in cells and (base := cells[first].estimates[metric].mean):
+            ratio = cells[last].estimates[metric].mean / base
+            by_scheme.setdefault(cells[first].at["ftl"], []).append(ratio)
+    if not by_scheme:
+        return
+    level = [ftl for ftl, ratios in by_scheme.items() if all(abs(r - 1) < TIE for r in ratios)]
+    moved = [ftl for ftl in by_scheme if ftl not in level]
+    ratios = [ratio for ftl in moved for ratio in by_scheme[ftl]]
+    parts = [f"{_change(min(ratios), max(ratios))} for {listed(moved)}"] if moved else []
+    parts += [f"changes by under {percent(TIE)} for {listed(level)}"] if level else []
+    yield f"From {one_line(axis)}={first} to {last}, {METRICS[metric].name} {', and '.join(parts)}."
+
+
+def _change(low: float, high: float) -> str:
+    def span(a: str, b: str) -> str:
+        return a if a == b else f"{a} to {b}"
+
+    if high < 1:
+        return f"falls by {span(percent(1 - high), percent(1 - low))}"
+    if low > 1 and high < 2:
+        return f"rises by {span(percent(low - 1), percent(high - 1))}"
+    return f"is multiplied by {span(number(low), number(high))}"
+
+
+def _noise(grid: Grid, metric: str) -> Iterator[str]:
+    found = [cell.estimates[metric] for cell in grid.cells if metric in cell.estimates]
+    margins = [e.high / e.mean - 1 for e in found if e.high is not None and e.mean]
+    name = METRICS[metric].name
+    if not margins:
+        yield "Each set-up ran with one seed, so nothing here shows how much is chance."
+    elif max(margins) == 0:
+        yield f"The seed makes no difference to {name}."
+    else:
+        seeds = counted(max(e.n for e in found), "seed")
+        widest = percent(max(margins))
+        yield f"Over up to {seeds}, the widest 95% confidence interval of {name} is ±{widest}."

@@ -1,0 +1,122 @@
+"""The look of every plot, and axes that suit the values on them."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import altair as alt
+
+from ftlab._report import words
+
+INK = "#222222"
+# vl-convert carries Liberation Sans, and the other two have its widths.
+_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+_TEXT = {
+    "labelFontSize": 12,
+    "labelColor": INK,
+    "titleFontSize": 12,
+    "titleFontWeight": "normal",
+    "titleColor": INK,
+}
+CONFIG: dict[str, Any] = {
+    "font": _FONT,
+    "background": "white",
+    "padding": 6,
+    "view": {"stroke": None},
+    "axis": {
+        **_TEXT,
+        "labelLimit": 320,
+        "gridColor": "#e6e6e6",
+        "domainColor": "#777777",
+        "tickColor": "#777777",
+        "labelSeparation": 6,
+        "labelFlush": False,
+    },
+    "legend": {**_TEXT, "labelLimit": 320, "symbolLimit": 0, "symbolOpacity": 1},
+    "header": {**_TEXT, "labelFontWeight": "bold", "labelPadding": 8, "labelLimit": 0},
+    "title": {"fontSize": 12, "color": INK},
+    "text": {"fontSize": 11, "color": INK},
+}
+
+# Values further apart than this can't all be read off a linear axis.
+_WIDE = 25
+_TIME_LABEL = (
+    "datum.value >= 1e6 ? format(datum.value / 1e6, ',') + ' s' : "
+    "datum.value >= 1e3 ? format(datum.value / 1e3, ',') + ' ms' : "
+    "format(datum.value, '~r') + ' µs'"
+)
+_NUMBER_LABEL = "format(datum.value, datum.value >= 1e4 ? '~s' : ',~r')"
+
+
+class Measure(NamedTuple):
+    """What an axis shows. Times are in microseconds, and shares from 0 to 1."""
+
+    name: str
+    text: Callable[[float], str] = words.number
+
+
+def time(name: str) -> Measure:
+    return Measure(name, words.duration)
+
+
+def share(name: str) -> Measure:
+    return Measure(name, words.percent)
+
+
+def columns(panels: int, most: int) -> int:
+    """So many that the rows of panels are about equally full."""
+    return math.ceil(panels / math.ceil(panels / most))
+
+
+def is_wide(values: Iterable[float]) -> bool:
+    positive = [value for value in values if value > 0]
+    return bool(positive) and max(positive) > _WIDE * min(positive)
+
+
+def needs_log(measure: Measure, values: Iterable[float]) -> bool:
+    """A 0 has no place on a log axis, and must not vanish."""
+    values = list(values)
+    return measure.text is not words.percent and is_wide(values) and min(values) > 0
+
+
+def axis(
+    measure: Measure, values: Iterable[float], pixels: int, log: bool, upright: bool = False
+) -> dict[str, Any]:
+    """The `scale` and `axis` of a channel. A linear one starts at 0."""
+    values = list(values)
+    # Labels lie across an upright axis, and so need less room.
+    room = max(2, pixels // (30 if upright else 50))
+    top, title = max(values), measure.name
+    label = "format(datum.value, '~%')" if measure.text is words.percent else _NUMBER_LABEL
+    if log:
+        low, high, ticks = _log_ticks(min(values), top, room)
+        label = _TIME_LABEL if measure.text is words.duration else label
+        return {
+            "scale": alt.Scale(type="log", domain=[low, high], nice=False),
+            "axis": alt.Axis(title=f"{title} (log scale)", values=ticks, labelExpr=label),
+        }
+    if measure.text is words.duration:
+        unit, factor = words.time_unit(top)
+        title, label = f"{title} ({unit})", f"format(datum.value / {factor}, ',~r')"
+    count = min(room, 5)
+    if all(isinstance(value, int) for value in values):
+        count = min(count, max(1, int(top)))
+    return {
+        "scale": alt.Scale(domain=[0, top or 1], nice=max(count, 4)),
+        "axis": alt.Axis(title=title, tickCount=count, labelExpr=label, labelOverlap=True),
+    }
+
+
+def _log_ticks(least: float, most: float, room: int) -> tuple[float, float, list[float]]:
+    """The ends of a log axis, and round values between them that have room for their labels."""
+    decades = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
+    steps = [float(f"{digit}e{power}") for power in decades for digit in (1, 2, 5)]
+    low = max(step for step in steps if step <= least)
+    high = min(step for step in steps if step >= most and step > low)
+    inside = [step for step in steps if low <= step <= high]
+    if len(inside) <= room:
+        return low, high, inside
+    powers = [step for step in steps[::3] if low <= step <= high]
+    if len(powers) < 2:
+        return low, high, [low, high]
+    return low, high, powers[:: -math.ceil(len(powers) / (room + 1))][::-1]
