@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ftlab import _summary
+from ftlab._errors import InputError
 from ftlab._outputs import StrPath
 from ftlab._report import colours, costs, latency, words
 from ftlab._report.findings import findings
@@ -25,37 +26,27 @@ _PLOTS = {
 def write(
     results: Sequence[Fields], path: StrPath, traces: Sequence[StrPath] | None = None
 ) -> None:
-    """`results` are of one trace, and `traces` are its names as the user gave them, if any."""
+    """`traces` are the trace's names as the user gave them, if the results share such a trace."""
+    if not results:
+        raise InputError("a report needs at least one result")
     runs = named(results)
     styles = colours.styles(list(runs))
     sections = [
         Section("Findings", [Bullets(findings(runs))]),
         Section("Warnings", [Bullets(list(_warnings(runs)), alarming=True)]),
-        Section("Table", [Table(["", *runs], _rows(results), styles=styles)]),
+        Section("Table", [Table(["", *runs], _summary.sections(results), styles=styles)]),
         *(Section(title, list(blocks(runs, styles))) for title, blocks in _PLOTS.items()),
         Section("Repeat it", repeat(runs, traces)),
     ]
     schemes = words.listed(list(runs)) if len(runs) <= 4 else f"{len(runs)} schemes"
-    title = f"{schemes} on {words.one_line(results[0]['trace']['name'])}"
-    write_page(path, title, _set_up(results[0]), sections)
-
-
-def _rows(results: Sequence[Fields]) -> list[list[list[str]]]:
-    return [
-        [
-            [label, *(cell or "-" for cell in cells)]
-            for label, figure in section
-            if any(cells := [figure(result) for result in results])
-        ]
-        for section in _summary._SECTIONS
-    ]
+    names = dict.fromkeys(words.one_line(result["trace"]["name"]) for result in results)
+    set_ups = " ".join(dict.fromkeys(map(_set_up, results[:1] if traces else results)))
+    write_page(path, f"{schemes} on {words.listed(list(names), 3)}", set_ups, sections)
 
 
 def _warnings(runs: Runs) -> Iterator[str]:
-    for text in dict.fromkeys(text for result in runs.values() for text in result["warnings"]):
-        labels = [label for label, result in runs.items() if text in result["warnings"]]
-        about = f"{', '.join(labels)}: " if len(labels) < len(runs) else ""
-        yield about + words.one_line(text)
+    labelled = [{**result, "ftl": label} for label, result in runs.items()]
+    return map(words.one_line, _summary.warnings(labelled))
 
 
 def _set_up(result: Fields) -> str:

@@ -14,7 +14,10 @@ _KINDS = ("reads", "programs", "erases")
 
 def findings(runs: Runs) -> list[str]:
     finders = (_latency, _throughput, _work, _queueing, _slowest, _bottleneck, _costs, _checks)
-    return [sentence for finder in finders for sentence in finder(runs)]
+    sentences = [sentence for finder in finders for sentence in finder(runs)]
+    if len(set(column(runs, "trace.digest").values())) > 1:
+        sentences.insert(0, "These runs did not all serve the same requests.")
+    return sentences
 
 
 def leaders(values: Mapping[str, float], highest: bool = False) -> list[str]:

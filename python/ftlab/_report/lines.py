@@ -107,19 +107,19 @@ def lines(
     ).properties(width=width, height=height)
     if len(panels) == 1:
         return layered
-    chart = faceted(layered, list(panels), columns, width)
+    chart: alt.FacetChart = faceted(layered, list(panels), columns, width)
     if apart:
         title = alt.Title(titles, orient="bottom", anchor="middle", fontWeight="normal", offset=10)
         return chart.properties(title=title)
     return chart
 
 
-def faceted(chart: Any, titles: list[str], columns: int, width: int) -> alt.FacetChart:
+def faceted(chart: Any, titles: list[str], columns: int, width: int) -> Any:
     """A panel for each value of the field `panel`, which counts into `titles`."""
     shown = [[words.shortened(line, width // 6) for line in title.split("\n")] for title in titles]
     # JSON is a part of Vega's expressions, so users' text stays text.
     header = alt.Header(title=None, labelExpr=f"{json.dumps(shown)}[datum.value]")
-    panels: alt.FacetChart = chart.facet(
+    panels = chart.facet(
         alt.Facet("panel:O", header=header), columns=columns, spacing={"row": 14, "column": 24}
     )
     return panels.resolve_axis(x="independent")

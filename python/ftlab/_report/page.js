@@ -10,7 +10,6 @@ for (const figure of document.querySelectorAll("figure")) {
   const single = (name) => {
     for (const mark of marks) mark.classList.toggle("faded", names.has(name) && mark.dataset.series !== name);
   };
-  for (const label of svg.querySelectorAll(".role-legend-label text")) label.style.pointerEvents = "all";
   svg.addEventListener("pointerover", ({ target }) =>
     single(target.dataset.series ?? target.closest(".role-legend-label")?.textContent),
   );

@@ -1,5 +1,6 @@
 """A chart as SVG and PDF."""
 
+import re
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -11,6 +12,9 @@ from ftlab._report import theme
 _SVG = "http://www.w3.org/2000/svg"
 # Parts a mark's description into its series and the rest.
 TIP = "\u2003"
+# A hundredth of a pixel is enough, and keeps the file small.
+_GEOMETRY = {"d", "transform", "x2", "y2"}
+_LONG_DECIMAL = re.compile(r"(\.\d\d)\d+")
 
 
 class Drawing(NamedTuple):
@@ -30,8 +34,10 @@ def _with_tooltips(svg: str) -> str:
     for element in list(root.iter()):
         element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
         series, is_ours, rest = element.get("aria-label", "").partition(TIP)
-        for name in ("aria-label", "aria-roledescription", "aria-hidden", "role"):
+        for name in ("aria-label", "aria-roledescription", "aria-hidden", "role", "pointer-events"):
             element.attrib.pop(name, None)
+        for name in element.attrib.keys() & _GEOMETRY:
+            element.set(name, _LONG_DECIMAL.sub(r"\1", element.attrib[name]))
         if is_ours:
             element.set("data-series", series)
             tip = ElementTree.SubElement(element, "title")

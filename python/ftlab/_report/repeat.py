@@ -9,38 +9,70 @@ from typing import Any
 
 from ftlab._outputs import StrPath
 from ftlab._report.page import Block, Code, Text
-from ftlab._report.runs import Fields, Runs, dotted, setting_text
-from ftlab._report.words import one_line
+from ftlab._report.runs import Fields, Runs, column, dotted, setting_text
+from ftlab._report.words import listed
 
 DEVICE_FILE = "report-device.toml"
+# Opens the value of a setting that was given as a Python function.
+_FUNCTION = "python:"
 
 
 def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
-    configs = [dict(dotted(result["config"])) for result in runs.values()]
-    shared = {key: _commonest(configs, key) for key in configs[0] if key != "ftl"}
-    first = next(iter(runs.values()))
-    names = [_as_argument(os.fspath(trace)) for trace in traces or ["TRACE"]]
+    configs = {label: dict(dotted(result["config"])) for label, result in runs.items()}
+    functions = {
+        label: {key: v for key, v in config.items() if str(v).startswith(_FUNCTION)}
+        for label, config in configs.items()
+    }
+    plain = [
+        {key: v for key, v in config.items() if key != "ftl" and key not in functions[label]}
+        for label, config in configs.items()
+    ]
+    shared = {key: _commonest(plain, key) for config in plain for key in config}
 
     # Schemes that fix a setting, and variants, need a command of their own.
-    groups: dict[tuple[str, ...], list[str]] = {}
-    for config, result in zip(configs, runs.values(), strict=True):
-        options = [] if result.get("verified_pages") is None else ["--verify"]
-        for key, value in config.items():
-            if key != "ftl" and shared.get(key) != value:
-                options += ["--set", f"{key}={setting_text(value)}"]
-        groups.setdefault(tuple(options), []).append(result["ftl"])
+    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+    calls = []
+    for (label, result), config in zip(runs.items(), plain, strict=True):
+        names = _trace_names(result, traces)
+        own = {key: setting_text(v) for key, v in config.items() if shared[key] != v}
+        if functions[label]:
+            calls.append(_call(names, result["ftl"], own, functions[label]))
+            continue
+        options = [] if result["verified_pages"] is None else ["--verify"]
+        options += [word for key, value in own.items() for word in ("--set", f"{key}={value}")]
+        groups.setdefault((names, tuple(options)), []).append(result["ftl"])
     commands = []
-    for given, listed in groups.items():
-        ftls = list(dict.fromkeys(listed))
+    for (names, given), schemes in groups.items():
+        ftls = list(dict.fromkeys(schemes))
         start = ["ftlab", "run" if len(ftls) == 1 else "compare", *names]
         commands.append(command([*start, "--ftl", ",".join(ftls), "--device", DEVICE_FILE, *given]))
 
-    return [
-        Text(f"Save the device file, which has every setting, and run ftlab {first['version']}:"),
-        Code("\n".join(commands)),
-        Text(_about_the_trace(first, traces)),
+    version = next(iter(runs.values()))["version"]
+    blocks: list[Block] = [
+        Text(f"Save the device file, which has every setting, and run ftlab {version}."),
         Code(_toml(shared), DEVICE_FILE),
     ]
+    if commands:
+        blocks.append(Code("\n".join(commands)))
+    if calls:
+        blocks += [Text("In Python, with your functions defined:"), Code("\n".join(calls))]
+    return [*blocks, Text(_about_the_trace(runs, traces))]
+
+
+def _trace_names(result: Fields, traces: Sequence[StrPath] | None) -> tuple[str, ...]:
+    names = map(os.fspath, traces or [result["trace"]["name"]])
+    return tuple(f"./{name}" if name.startswith("-") and name != "-" else name for name in names)
+
+
+def _call(
+    names: Sequence[str], ftl: str, own: Mapping[str, str], functions: Mapping[str, str]
+) -> str:
+    settings = [f"{key!r}: {value!r}" for key, value in own.items()]
+    for key, value in functions.items():
+        name = value.removeprefix(_FUNCTION)
+        settings.append(f"{key!r}: {name if name.isidentifier() else 'your_function'}")
+    trace = list(names) if names[1:] else names[0]
+    return f"ftlab.simulate({trace!r}, {ftl!r}, {DEVICE_FILE!r}, {{{', '.join(settings)}}})"
 
 
 def command(arguments: Sequence[str]) -> str:
@@ -55,16 +87,12 @@ def _quoted(argument: str) -> str:
     return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(argument)) + "'"
 
 
-def _as_argument(trace: str) -> str:
-    return f"./{trace}" if trace.startswith("-") and trace != "-" else trace
-
-
-def _about_the_trace(result: Fields, traces: Sequence[StrPath] | None) -> str:
-    trace = result["trace"]
-    digest = f"The trace is the same if the result's trace.digest is {trace['digest']}."
-    if not traces:
-        return f"In place of TRACE, name a file that holds {one_line(trace['name'])}. {digest}"
-    return f"Pipe the trace in as before. {digest}" if "-" in traces else digest
+def _about_the_trace(runs: Runs, traces: Sequence[StrPath] | None) -> str:
+    digests = listed(list(dict.fromkeys(column(runs, "trace.digest").values())))
+    check = f"The trace is the same if the new result's trace.digest is the same: {digests}."
+    if not traces and set(column(runs, "trace.format").values()) != {"synth"}:
+        return f"Put the trace's path, or your data, in place of its name. {check}"
+    return f"Pipe the trace in as before. {check}" if "-" in (traces or ()) else check
 
 
 def _commonest(configs: Sequence[Mapping[str, Any]], key: str) -> Any:

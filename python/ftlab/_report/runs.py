@@ -60,22 +60,23 @@ def setting_text(value: object) -> str:
 
 
 def named(results: Sequence[Fields]) -> dict[str, Fields]:
-    """By label or scheme; runs that share one are told apart by the settings that differ."""
-    names = [str(result.get("label") or result["ftl"]) for result in results]
-    configs = [dict(dotted(result["config"])) for result in results]
-    seen: Counter[str] = Counter()
-    runs = {}
-    for name, config, result in zip(names, configs, results, strict=True):
-        twins = [other for twin, other in zip(names, configs, strict=True) if twin == name]
+    """By scheme; runs that share one are told apart by what differs, or else by a number."""
+    facts = [{"trace": r["trace"]["name"], **dict(dotted(r["config"]))} for r in results]
+    labels = []
+    for own, result in zip(facts, results, strict=True):
+        twins = [f for f, r in zip(facts, results, strict=True) if r["ftl"] == result["ftl"]]
         differing = [
             f"{key}={setting_text(value)}"
-            for key, value in config.items()
-            if any(other.get(key) != value for other in twins)
+            for key, value in own.items()
+            if any(twin.get(key) != value for twin in twins)
         ]
-        label = one_line(" ".join([name, *differing]))
-        seen[label] += 1
-        runs[label if seen[label] == 1 else f"{label} ({seen[label]})"] = result
-    return runs
+        labels.append(
+            one_line(" ".join([result["ftl"], *(differing if len(differing) <= 2 else [])]))
+        )
+    return {
+        f"{label} #{labels[: i + 1].count(label)}" if labels.count(label) > 1 else label: result
+        for i, (label, result) in enumerate(zip(labels, results, strict=True))
+    }
 
 
 def by_cause(result: Fields, *kinds: str) -> dict[str, int]:

@@ -42,12 +42,14 @@ def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
             return
         unsure += overlaps
         names = listed([label for label in found if label in best], 4)
-        tied = "all" if len(best) == len(found) else names
+        tied = "all alike" if len(best) == len(found) else names
         wins[f"{tied} (within {percent(TIE)})" if best[1:] else names] += 1
     if not contests:
         return
     ranked = wins.most_common()
-    parts = [f"{label} in {n}" for label, n in ranked[:_MOST_NAMED]]
+    parts = [
+        f"{label} in {'all' if n == len(contests) else n}" for label, n in ranked[:_MOST_NAMED]
+    ]
     if rest := sum(n for _, n in ranked[_MOST_NAMED:]):
         parts.append(f"others in {rest}")
     doubt = f" In {unsure}, the winner's confidence interval overlaps a loser's." if unsure else ""
