@@ -1,1 +1,46 @@
 """Studies: many runs, and one table."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from ftlab._outputs import StrPath
+from ftlab._sweep.result import Sweep
+
+__all__ = ["Sweep", "sweep"]
+
+
+def sweep(
+    study: StrPath | Mapping[str, Any],
+    out: StrPath | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    report: StrPath | None = None,
+) -> Sweep:
+    """Run every trace, scheme, setting and seed of a study, as `ftlab sweep` does.
+
+    A run that fails raises nothing: it is in `failures`, and the sweep gives a `RuntimeWarning`.
+
+    Args:
+        study: A TOML file, or a mapping with the same keys, whose traces may be anything that
+            `simulate` takes.
+        out: A folder for the tables and the saved runs, which a later sweep takes up again.
+        jobs: The most runs at once; as many as the cores and the memory allow if left out.
+        scheduler: The address of a Dask scheduler, whose workers then do the runs.
+        report: An HTML file to write.
+
+    Raises:
+        InputError: The study, the folder or the cluster can't be used. Nothing has run.
+    """
+    from ftlab._sweep.driver import conduct
+
+    def notify(text: str) -> None:
+        warnings.warn(text, RuntimeWarning, stacklevel=2)
+
+    done = conduct(study, out, jobs, scheduler, report, notify)
+    if done.failures:
+        total = len(done.failures) + len(done.results)
+        text = f"{len(done.failures)} of {total} runs failed; first: {done.failures[0]['error']}"
+        warnings.warn(text, RuntimeWarning, stacklevel=2)
+    return done

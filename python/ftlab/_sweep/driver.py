@@ -1,0 +1,89 @@
+"""A sweep from start to end: plan, take up what is saved, run the rest, write the tables."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from ftlab._api import Progress
+from ftlab._errors import InputError
+from ftlab._outputs import StrPath, staged
+from ftlab._sweep import cluster, local
+from ftlab._sweep.plan import planned
+from ftlab._sweep.result import Sweep
+from ftlab._sweep.store import Store, claimed
+from ftlab._sweep.study import load
+from ftlab._sweep.task import Outcome, Task
+
+
+def conduct(
+    source: StrPath | Mapping[str, Any],
+    out: StrPath | None,
+    jobs: int | None,
+    scheduler: str | None,
+    report: StrPath | None,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+    command: Sequence[str] | None = None,
+) -> Sweep:
+    if jobs is not None and (type(jobs) is not int or jobs < 1):
+        raise InputError(f"jobs can't be {jobs!r}: it takes 1 or more; leave it out for all cores")
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        raise InputError(f"scheduler can't be {scheduler!r}: give an address, as tcp://HOST:8786")
+    study = load(source)
+    with ExitStack() as stack:
+        runs = stack.enter_context(planned(study, progress))
+        store = None if out is None else stack.enter_context(claimed(out))
+        # Equal runs under two labels are one task.
+        tasks = {run.task.digest: run.task for run in runs if isinstance(run.task, Task)}
+        inputs = {file for task in tasks.values() for file in task.files}
+        own = [] if isinstance(source, Mapping) else [source]
+        paths = stack.enter_context(staged({"report": report}, [*own, *inputs]))
+
+        outcomes: dict[str, Outcome] = {}
+        for digest, task in tasks.items():
+            if store and not task.calls_python and (saved := store.load(digest)):
+                outcomes[digest] = saved
+        reused = sum(isinstance(run.task, Task) and run.task.digest in outcomes for run in runs)
+        new = [task for digest, task in tasks.items() if digest not in outcomes]
+
+        def show_progress() -> None:
+            if progress:
+                progress("", f"{len(tasks):,} runs", len(outcomes), len(tasks))
+
+        def finished(task: Task, outcome: Outcome) -> None:
+            # No digest covers all that a Python function depends on.
+            if store and isinstance(outcome, bytes) and not task.calls_python:
+                store.save(task.digest, outcome)
+            outcomes[task.digest] = outcome
+            show_progress()
+
+        show_progress()
+        if new and scheduler:
+            cluster.run(new, scheduler.strip(), jobs, finished, notify)
+        elif new:
+            local.run(new, jobs, finished)
+
+        done = Sweep(runs, outcomes, len(study.seeds), reused)
+        if store:
+            _write_tables(done, store)
+        if report is not None:
+            from ftlab._report import write_sweep
+
+            write_sweep(
+                done.results,
+                done.varied,
+                done.failures,
+                paths["report"],
+                study.title,
+                study.text,
+                command,
+            )
+    return done
+
+
+def _write_tables(done: Sweep, store: Store) -> None:
+    from ftlab._sweep import tables
+
+    for name, frame in [("results", done.to_frame()), ("summary", done.summary())]:
+        store.write(f"{name}.parquet", tables.parquet(frame))
+        store.write(f"{name}.csv", tables.csv(frame))

@@ -1,0 +1,140 @@
+"""A study's runs: each checked by the engine, and named by a digest, before any starts."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ftlab import _api, _traces
+from ftlab._errors import InputError
+from ftlab._outputs import StrPath
+from ftlab._settings import Pair, pairs_of
+from ftlab._sweep.study import Case, Study
+from ftlab._sweep.task import Task, build
+
+# No check depends on the seed, so one stands for all.
+_ANY_SEED = ("seed", "1")
+
+
+class Run(NamedTuple):
+    # Its trace, ftl, swept values and seed.
+    varied: dict[str, Any]
+    # Or why the engine refuses this combination.
+    task: Task | str
+
+
+@contextmanager
+def planned(study: Study, progress: _api.Progress | None) -> Iterator[list[Run]]:
+    """The runs in the table's order. Data given as a trace stays in a file until the end."""
+    device = _device(study)
+    with _placed(study, "device"):
+        _api.check("synth:uniform", device, [[]])
+    everywhere = Case("", study.settings, "settings")
+    for case in [everywhere, *(case for cases in study.axes.values() for case in cases)]:
+        with _placed(study, case.place):
+            _api.check("synth:uniform", device, [pairs_of(case.settings)])
+    # A wrong name in the last trace is found before the first is read.
+    traces = []
+    for case in study.axes["trace"]:
+        with _placed(study, case.place):
+            traces.append(case._replace(trace=_located(case.trace, study.folder)))
+    with ExitStack() as stack:
+        runs: list[Run] = []
+        for case in traces:
+            with _placed(study, case.place):
+                given = pairs_of(study.settings) + pairs_of(case.settings)
+                opened = stack.enter_context(_traces.opened(case.trace, given))
+                runs += _runs_of(study, device, case, opened, progress)
+        if all(isinstance(run.task, str) for run in runs):
+            raise InputError(f"{study.name}: no run can start; of the first: {runs[0].task}")
+        yield runs
+
+
+@contextmanager
+def _placed(study: Study, place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{study.name}: {place}: {error}") from None
+
+
+def _device(study: Study) -> StrPath | Mapping[str, Any]:
+    if isinstance(study.device, Mapping):
+        return study.device
+    presets = [preset["name"] for preset in _api.catalog("devices")]
+    name = os.fspath(study.device)
+    path = study.folder / os.path.expanduser(name)  # noqa: PTH111
+    # A bare word that is no file goes as it is, for the engine to suggest the nearest preset.
+    is_word = Path(name).stem == name and not path.is_file() and not Path(name).exists()
+    return name if is_word or name.lower().replace("_", "-") in presets else path
+
+
+def _located(trace: Any, folder: Path) -> Any:
+    """Paths made absolute, from the study's folder."""
+    if isinstance(trace, list | tuple) and trace and isinstance(trace[0], str | os.PathLike):
+        return [_located(part, folder) for part in trace]
+    if not isinstance(trace, str | os.PathLike) or _is_synthetic(os.fspath(trace)):
+        return trace
+    path = folder / os.path.expanduser(trace)  # noqa: PTH111
+    if trace == "-" or (path.exists() and not path.is_file() and not path.is_dir()):
+        raise InputError(f"each run reads its trace, and {trace} can be read once; name a file")
+    if not path.exists():
+        raise InputError(
+            f"there is no file {path}; name one from the study's folder, or synth:NAME"
+        )
+    return os.fspath(path)
+
+
+def _is_synthetic(name: str) -> bool:
+    return name.lower().startswith("synth:")
+
+
+def _runs_of(
+    study: Study,
+    device: StrPath | Mapping[str, Any],
+    trace: Case,
+    opened: _traces.Opened,
+    progress: _api.Progress | None,
+) -> Iterator[Run]:
+    names = [os.fspath(name) for name in opened.names]
+    files = [name for name in names if not _is_synthetic(name)]
+    files += [os.fspath(device)] if isinstance(device, Path) else []
+    points = list(product([trace], *list(study.axes.values())[1:]))
+    given = [_settings(study, opened, point) for point in points]
+    checks = _api.check(names, device, [[*g, _ANY_SEED] for g in given], study.verify, progress)
+    for point, settings, checked in zip(points, given, checks, strict=True):
+        labels = {axis: case.label for axis, case in zip(study.axes, point, strict=True)}
+        if isinstance(checked, InputError):
+            yield from (Run({**labels, "seed": seed}, str(checked)) for seed in study.seeds)
+            continue
+        # The warnings tell a setting that was given in vain from one left at its default.
+        content = {key: value for key, value in checked.trace.items() if key != "name"}
+        functions = [id(value) for _, value in settings if callable(value)]
+        parts = [build(), content, checked.config, checked.warnings, study.verify, functions]
+        stated = json.dumps(parts, sort_keys=True)
+        for seed in study.seeds:
+            task = Task(
+                digest=hashlib.sha256(f"{stated}{seed}".encode()).hexdigest()[:32],
+                build=build(),
+                trace=names,
+                files=files,
+                device=device,
+                settings=settings,
+                seed=seed,
+                verify=study.verify,
+                config=checked.config,
+                trace_info=checked.trace,
+                memory_bytes=checked.memory_bytes,
+            )
+            yield Run({**labels, "seed": seed}, task)
+
+
+def _settings(study: Study, opened: _traces.Opened, point: Sequence[Case]) -> list[Pair]:
+    merged = dict(study.settings)
+    for case in point:
+        merged.update(case.settings)
+    return [*opened.settings, *pairs_of(merged)]

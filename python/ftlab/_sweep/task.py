@@ -1,0 +1,84 @@
+"""One run of a study, as a worker gets it."""
+
+import copy
+import hashlib
+import os
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ftlab import _api, _native
+from ftlab._errors import InputError, SimulationError
+from ftlab._outputs import StrPath
+from ftlab._settings import Pair
+from ftlab._sweep.store import pack
+
+# A packed result, or why there is none.
+Outcome = bytes | str
+
+
+@dataclass(frozen=True)
+class Task:
+    digest: str
+    build: str
+    trace: list[str]
+    # The files that a worker must be able to read.
+    files: list[str]
+    device: StrPath | Mapping[str, Any]
+    settings: list[Pair]
+    seed: int
+    verify: bool
+    # What the digest was taken of. The seed in the config is a stand-in.
+    config: dict[str, Any]
+    trace_info: dict[str, Any]
+    memory_bytes: int
+
+    @property
+    def calls_python(self) -> bool:
+        return any(callable(value) for _, value in self.settings)
+
+
+@cache
+def build() -> str:
+    """A digest of the compiled engine, since the version stays the same while a scheme changes."""
+    return hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()[:16]
+
+
+def obstacle(wanted_build: str, files: list[str]) -> str | None:
+    """What keeps this process from giving the result that the sweep would get itself."""
+    if build() != wanted_build:
+        return (
+            f"the worker has build {build()} of ftlab, and the sweep has {wanted_build}; "
+            "install the same wheel for both, and restart them"
+        )
+    for file in files:
+        if not os.access(file, os.R_OK):
+            return f"the worker can't read {file}; keep it where every worker sees it at that path"
+    return None
+
+
+def execute(task: Task, progress: _api.Progress | None = None) -> Outcome:
+    if problem := obstacle(task.build, task.files):
+        return problem
+    try:
+        # A policy that is an object starts each run afresh, as it does on a cluster.
+        settings = [*copy.deepcopy(task.settings), ("seed", str(task.seed))]
+        [result] = _api.run_all(
+            task.trace, [None], task.device, settings, None, task.verify, {}, progress
+        )
+    except (InputError, SimulationError, OSError) as error:
+        return str(error)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in the engine is no Exception
+        lines = traceback.format_exception(error)
+        return "".join(lines if task.calls_python else lines[-1:]).strip()
+    if result["config"] != {**task.config, "seed": task.seed}:
+        return "the device file or the trace changed after the sweep began; run the sweep again"
+    is_synthetic = result["trace"]["format"] == "synth"
+    if not is_synthetic and result["trace"]["digest"] != task.trace_info["digest"]:
+        return "the trace changed after the sweep began, or the worker has another of that name"
+    return pack(task.digest, result)
