@@ -7,6 +7,9 @@ from pathlib import Path
 import ftlab
 import pytest
 from helpers import ONE_DIE, SCHEMES, command, read, replay, synth
+from setting_rows.hybrid import HYBRIDS
+
+PAGE_MAPPED = [ftl for ftl in SCHEMES if ftl not in HYBRIDS]
 
 
 def refusal(*args, **options):
@@ -61,7 +64,7 @@ def test_a_device_file_saved_on_windows(encoding):
     assert replay([read(0)], device="ssd.toml").latencies == [7000]
 
 
-@pytest.mark.parametrize("ftl", [ftl for ftl in SCHEMES if not ftl.endswith("page")])
+@pytest.mark.parametrize("ftl", [ftl for ftl in PAGE_MAPPED if not ftl.endswith("page")])
 def test_too_small_a_cache_names_the_least_that_works(ftl):
     message = refusal(ftl=ftl, settings={"mapping.cache": 4})
     number, unit = re.search(r"mapping.cache=(\d+)(B|KiB)", message).groups()
@@ -73,8 +76,8 @@ def test_too_small_a_cache_names_the_least_that_works(ftl):
     )
 
 
-@pytest.mark.parametrize("ftl", SCHEMES)
-def test_stripes_with_static_allocation_are_refused_for_every_scheme(ftl):
+@pytest.mark.parametrize("ftl", PAGE_MAPPED)
+def test_stripes_with_static_allocation_are_refused_wherever_they_apply(ftl):
     settings = {"gc.unit": "stripe", "allocation.policy": "static"}
     assert "gc.unit=block" in refusal(ftl=ftl, settings=settings)
 
@@ -82,7 +85,8 @@ def test_stripes_with_static_allocation_are_refused_for_every_scheme(ftl):
 @pytest.mark.parametrize("ftl", SCHEMES)
 @pytest.mark.parametrize(("key", "step"), [("geometry.spare", 0.0001), ("geometry.blocks", 1)])
 def test_too_little_spare_names_the_least_that_works(ftl, key, step):
-    settings = {"geometry.spare": 0.02, "geometry.pages": 16, "workload.read_ratio": 0}
+    spare = 0.005 if ftl in HYBRIDS else 0.02
+    settings = {"geometry.spare": spare, "geometry.pages": 16, "workload.read_ratio": 0}
     message = refusal(ftl=ftl, device=ONE_DIE, settings=settings)
     least = float(re.search(rf"{key}=([\d.]+)", message)[1])
     result = synth({**settings, key: f"{least:g}"}, ftl, verify=True)

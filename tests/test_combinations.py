@@ -5,6 +5,7 @@ import itertools
 import ftlab
 import pytest
 from helpers import SCHEMES
+from setting_rows.hybrid import HYBRIDS
 
 DEVICE = {
     "geometry": {"channels": 2, "dies": 1, "blocks": 40, "pages": 8, "spare": 0.4},
@@ -17,7 +18,7 @@ VICTIMS = ["greedy", "fifo", "cost-benefit", "random", "d-choices", "weco"]
 LAYOUTS = [("dynamic", "block"), ("static", "block"), ("dynamic", "stripe")]
 
 
-@pytest.mark.parametrize("ftl", [ftl for ftl in SCHEMES if not ftl.startswith("weco")])
+@pytest.mark.parametrize("ftl", [f for f in SCHEMES if "weco" not in f and f not in HYBRIDS])
 def test_every_combination_collects_and_is_verified(ftl):
     parts = itertools.product(VICTIMS, ["none", "weco"], ["none", "static"], LAYOUTS)
     for victim, separation, levelling, (policy, unit) in parts:

@@ -6,6 +6,7 @@ from pathlib import Path
 import ftlab
 import pytest
 from helpers import GAP, ONE_DIE, READ, SCHEMES, read, replay, synth, write
+from setting_rows.hybrid import HYBRIDS
 
 READS = {"workload.read_ratio": 1}
 TWO_VOLUMES = [read(0), read(0, volume=1)]
@@ -29,6 +30,23 @@ CASES = [
     ("Collection never ran", None, {"workload.requests": 500}, {"precondition": "steady"}),
     ("started fresh", None, {"workload.rate": 50}, {"precondition": "steady"}),
     ("started fresh", None, {"workload.rate": 50, "host.warmup": 1}, {"precondition": "steady"}),
+    ("No merge ran", [write(1)], {"ftl": "bast"}, {"precondition": "steady"}),
+    # Two updates at offset 0 merge the sequential log block, and the random one never fills.
+    ("never ran out", [write(1), write(0), write(64)], {"ftl": "fast"}, {"precondition": "steady"}),
+    ("so merging may", [write(64 * n) for n in range(4)], {"ftl": "bast"}, {"precondition": "steady"}),
+    # 16 spare blocks, of which one stays free.
+    (
+        "asks for 32 log blocks, and bast got 15",
+        [read(0)],
+        {"ftl": "bast", "hybrid.log_share": 0.5},
+        {"geometry.spare": 0.6},
+    ),
+    (
+        "asks for 1 log blocks, and last got 3",
+        [read(0)],
+        {"ftl": "last", "hybrid.log_share": 0.01},
+        {"geometry.blocks": 300},
+    ),
     ("die together", [write(0)] * 100, {"precondition": "trace"}, {"precondition": "steady"}),
     # A burst that drains long before the last request.
     ("long host queue", BURST, {"host.queue_depth": 1}, {"host.replay": "closed"}),
@@ -89,6 +107,8 @@ def test_it_comes_and_goes(words, requests, cause, cure):
 def test_a_sound_run_has_no_warning(ftl):
     device = {**ONE_DIE, "geometry.channels": 4, "precondition": "steady"}
     settings = {"workload.requests": 20_000, "workload.rate": 100}
+    if ftl in HYBRIDS:
+        settings = {"workload.requests": 2000, "workload.rate": 2}
     assert ftlab.simulate("synth:uniform", ftl, device, settings)["warnings"] == []
 
 
@@ -162,6 +182,9 @@ def test_collection_starts_after_the_amount_named(channels):
         ("mapping.cache", "1KiB", {}),
         ("mapping.protected", 0.5, {"ftl": "dftl", "mapping.eviction": "lru"}),
         ("gc.choices", 2, {}),
+        ("allocation.policy", "static", {"ftl": "fast"}),
+        ("gc.victim", "fifo", {"ftl": "last"}),
+        ("hybrid.log_share", 0.1, {"ftl": "nftl"}),
         ("occupancy", 0.5, {"precondition": "none"}),
         ("steady.rounds", 5, {}),
         ("host.queue_depth", 4, {"timing.enabled": False}),

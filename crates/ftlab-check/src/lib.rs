@@ -5,6 +5,7 @@
 //!
 //! `FTLAB_CASES=N` runs N cases in each test, and `FTLAB_SEED=S` only the case S.
 
+pub mod block_mapped;
 mod case;
 mod logged;
 pub mod page_mapped;

@@ -66,6 +66,13 @@ const TABLE: &[(&str, &str)] = &[
     ("buffer.idle_delay", "0 10us 1ms"),
     ("aps.interval", "1 7 100"),
     ("aps.step", "0 0.02 0.25"),
+    ("hybrid.log_share", "0 0.03 0.1 0.2 1"),
+    ("hybrid.group_blocks", "1 2 4 4 7 1024"),
+    ("hybrid.group_updates", "1 2 4 1024"),
+    ("hybrid.cached_maps", "1 3 16"),
+    ("hybrid.sequential_above", "0 1KiB 4KiB 4KiB 1MiB"),
+    ("hybrid.sequential_share", "0 0.25 0.6 1"),
+    ("hybrid.hot_interval", "0 0.1 0.5 1"),
     ("host.flush_at_end", "false false true"),
 ];
 

@@ -1,6 +1,6 @@
 //! What holds only for schemes that map single pages.
 
-mod copies;
+pub(crate) mod copies;
 pub mod idle;
 pub mod order;
 pub mod queues;

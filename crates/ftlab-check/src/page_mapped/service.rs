@@ -19,12 +19,13 @@ fn bus_ns(op: &Operation) -> u64 {
     span(op).bus_ns.map_or(0, |(from, to)| to - from)
 }
 
-/// Every read is of a live copy, and only the host's transfer part of a page.
+/// Every read of a page's data is of a live copy, and only the host's transfer part of a page.
 pub fn live_and_whole(case: &Case, record: &Record) {
     let mut copies = Copies::at_start(case, record);
     let page_ns = case.transfer_ns(case.settings.geometry.page_size);
     for (done, ops) in record.by_request() {
-        for op in ops.iter().filter(|op| op.kind != OpKind::Erase) {
+        let moves_data = |op: &&Operation| op.kind != OpKind::Erase && op.cause != Cause::OobRead;
+        for op in ops.iter().filter(moves_data) {
             let (page, owner) = page(op);
             if (op.kind, op.cause) != (OpKind::Read, Cause::Host) {
                 assert_eq!(bus_ns(op), page_ns, "transferred part of a page: {op:#?}");

@@ -39,7 +39,7 @@ pub fn report_equals_logs(case: &Case) {
         logged
     };
     let whole = run(&settings);
-    settings.host.warmup = settings.seed % settings.workload.requests;
+    settings.host.warmup = settings.seed % request_count(case);
     let counted = run(&settings);
 
     // Warm-up hides rows, and changes none.
@@ -60,12 +60,16 @@ pub fn report_equals_logs(case: &Case) {
     );
 }
 
+fn request_count(case: &Case) -> u64 {
+    (case.requests.len() as u64 / 4).clamp(2, 300)
+}
+
 fn workload(case: &Case) -> Settings {
     let (mut settings, geometry) = (case.settings.clone(), case.geometry());
     let mut rng = Rng::new(settings.seed, 1);
     let size = 512 * (1 + rng.below(2 * geometry.page_size() / 512));
     settings.workload.size = Some(size.min(geometry.capacity()));
-    settings.workload.requests = (case.requests.len() as u64 / 4).clamp(2, 300);
+    settings.workload.requests = request_count(case).into();
     (settings.workload.read_ratio, settings.workload.trim_ratio) = (0.25, 0.05);
     settings.host.replay = [Replay::Timed, Replay::Closed][rng.below(2) as usize];
     settings

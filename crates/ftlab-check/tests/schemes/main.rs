@@ -1,5 +1,6 @@
 //! The property tests, over the registered schemes.
 
+mod hybrids;
 mod limits;
 mod rules;
 mod victims;

@@ -50,7 +50,7 @@ page_mapped_schemes! {
 #[test]
 fn every_other_scheme_keeps_the_universal_rules() {
     let all = <&Scheme>::all().iter().copied();
-    all.filter(|scheme| !PAGE_MAPPED.contains(&scheme.name))
+    all.filter(|scheme| !PAGE_MAPPED.contains(&scheme.name) && !scheme.maps_blocks())
         .for_each(ftlab_check::check);
 }
 

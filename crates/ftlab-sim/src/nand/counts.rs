@@ -59,6 +59,12 @@ impl OpCounts {
         self.by_kind[kind as usize][cause as usize] += 1;
     }
 
+    /// Takes back an operation that a power cut abandoned.
+    #[allow(dead_code)]
+    pub(super) fn remove(&mut self, kind: OpKind, cause: Cause) {
+        self.by_kind[kind as usize][cause as usize] -= 1;
+    }
+
     pub fn get(&self, kind: OpKind, cause: Cause) -> u64 {
         self.by_kind[kind as usize][cause as usize]
     }
@@ -75,7 +81,8 @@ pub struct Tally {
     pub mapping_misses: u64,
     pub switch_merges: u64,
     pub partial_merges: u64,
-    pub full_merges: u64,
+    /// Full merges, by the number of data blocks that each touched.
+    pub full_merges: Vec<u64>,
     /// Blocks that a controller would have examined to choose its victims.
     pub blocks_searched: u64,
     pub buffer_hits: u64,
@@ -93,5 +100,12 @@ impl Tally {
     pub fn look_up(&mut self, hit: bool) {
         self.mapping_hits += u64::from(hit);
         self.mapping_misses += u64::from(!hit);
+    }
+
+    pub fn full_merge(&mut self, data_blocks: usize) {
+        if self.full_merges.len() <= data_blocks {
+            self.full_merges.resize(data_blocks + 1, 0);
+        }
+        self.full_merges[data_blocks] += 1;
     }
 }

@@ -10,6 +10,7 @@ pub struct Fill {
     data: u64,
     map: u64,
     whole_stripes: bool,
+    in_block_order: bool,
 }
 
 impl Fill {
@@ -20,6 +21,15 @@ impl Fill {
             data,
             map,
             whole_stripes,
+            in_block_order: false,
+        }
+    }
+
+    /// Whole blocks are dealt in place of pages, so logical page n is physical page n.
+    pub fn in_block_order(geometry: &Geometry, data: u64) -> Self {
+        Self {
+            in_block_order: true,
+            ..Self::new(geometry, data, 0, false)
         }
     }
 
@@ -44,7 +54,10 @@ impl Fill {
 
     #[inline]
     pub fn ppn_of_data(&self, lpn: Lpn) -> Option<Ppn> {
-        (lpn.0 < self.data).then(|| self.geometry.striped(0, lpn.0))
+        (lpn.0 < self.data).then(|| match self.in_block_order {
+            true => Ppn(lpn.0),
+            false => self.geometry.striped(0, lpn.0),
+        })
     }
 
     pub fn ppn_of_map(&self, tpn: Tpn) -> Option<Ppn> {
@@ -56,6 +69,9 @@ impl Fill {
 
     /// Whose page the fill put here, given that it put one.
     pub(super) fn owner(&self, ppn: Ppn) -> Owner {
+        if self.in_block_order {
+            return Owner::Data(Lpn(ppn.0));
+        }
         let (block, page) = self.geometry.block_and_page(ppn);
         let (row, plane) = self.geometry.row_and_plane(block);
         let position =
@@ -69,12 +85,15 @@ impl Fill {
 
     /// Pages that the fill programs in a block.
     pub(super) fn programmed(&self, block: BlockId) -> u64 {
+        let per_block = self.geometry.pages_per_block();
+        if self.in_block_order {
+            return self.data.saturating_sub(block.0 * per_block).min(per_block);
+        }
         let (row, plane) = self.geometry.row_and_plane(block);
         let (pages, row) = match row.checked_sub(self.first_map_row(plane)) {
             Some(map_row) => (self.map, map_row),
             None => (self.data, row),
         };
-        let per_block = self.geometry.pages_per_block();
         let left = self.dealt(pages, plane).saturating_sub(row * per_block);
         left.min(per_block)
     }

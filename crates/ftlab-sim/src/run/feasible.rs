@@ -81,9 +81,13 @@ pub(super) fn check_spare(settings: &Settings, geometry: &Geometry) -> Result<()
         }
     };
     let spare_pages = geometry.raw_pages() - geometry.logical_pages();
+    let needs = match settings.ftl.maps_blocks() {
+        true => "a free block to merge into, and the fewest log blocks that it can work with",
+        false => "the free reserve (gc.floor, gc.threshold), the open blocks and any map in flash",
+    };
     Err(Error::input(format!(
-        "too little spare for {}: {:.1} of each plane's {} blocks, which can't hold the free \
-         reserve (gc.floor, gc.threshold), the open blocks and any map in flash. {remedy}",
+        "too little spare for {}: {:.1} of each plane's {} blocks, which can't hold {needs}. \
+         {remedy}",
         settings.ftl.name,
         spare_pages as f64 / (geometry.planes() * geometry.pages_per_block()) as f64,
         geometry.rows()
@@ -130,6 +134,7 @@ impl Demand {
         const BLOCK_BYTES: f64 = 96.0;
         const VERIFY_BYTES: f64 = 16.0;
         const IN_FLIGHT_PAGE_BYTES: f64 = 256.0;
+        const BUFFERED_PAGE_BYTES: f64 = 128.0;
         let (raw, logical) = (geometry.raw_pages() as f64, geometry.logical_pages() as f64);
         let aged = matches!(
             settings.precondition,
@@ -156,8 +161,15 @@ impl Demand {
             false => 0.0,
         };
         let cached_pages = if aged { u64::MAX } else { self.pages };
+        // A merge rewrites a block for one changed page, and its request waits for all of that.
+        let merged = match settings.ftl.maps_blocks() && self.changes > 0 {
+            true => geometry.pages_per_block() as f64,
+            false => 0.0,
+        };
+        let request_pages = (self.pages / self.requests) as f64 + 2.0 * merged;
+        let buffered = (settings.buffer.size / geometry.page_size()).min(cached_pages);
         table(logical, page_bytes, scattered)
-            + table(raw, page_bytes, changed_pages)
+            + table(raw, page_bytes, changed_pages + changes * merged)
             + touched(raw, scattered * 64.0) / 8.0
             + table(
                 geometry.blocks() as f64,
@@ -165,7 +177,8 @@ impl Demand {
                 changed_pages * CHUNK as f64,
             )
             + geometry.blocks() as f64 * 16.0
-            + in_flight * (self.pages / self.requests) as f64 * IN_FLIGHT_PAGE_BYTES
+            + in_flight * request_pages * IN_FLIGHT_PAGE_BYTES
+            + buffered as f64 * BUFFERED_PAGE_BYTES
             + (settings.ftl.cache_memory)(settings, geometry, cached_pages) as f64
     }
 }
@@ -186,16 +199,17 @@ fn machine_memory() -> Option<u64> {
     Some(system.total_memory().min(limit)).filter(|&bytes| bytes > 0)
 }
 
+/// Gives the estimate in bytes.
 pub(super) fn check_memory(
     settings: &Settings,
     geometry: &Geometry,
     placed: &Placed,
     verify: bool,
-) -> Result<()> {
+) -> Result<u64> {
     let demand = Demand::of(placed, geometry.page_size(), verify);
     let needed = demand.memory(settings, geometry);
     let Some(machine) = machine_memory().filter(|&bytes| needed > bytes as f64) else {
-        return Ok(());
+        return Ok(needed as u64);
     };
     let too_large = |blocks| {
         let trial = with_blocks(settings, blocks);

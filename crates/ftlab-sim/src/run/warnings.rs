@@ -1,13 +1,15 @@
 //! The ways in which a set-up makes a result misleading, each with the setting that cures it.
 
+use std::cmp::Ordering;
+
 use super::replay::{Load, Measured};
 use super::trace::Placed;
 use super::trace_warnings::{of_file, repeated};
 use crate::config::units::about;
-use crate::config::{Config, Fit, Precondition, Settings};
+use crate::config::{Config, Fit, HybridSettings, Precondition, Settings};
 use crate::ftl::translation_page_span;
 use crate::metrics::Report;
-use crate::nand::Cause;
+use crate::nand::{Cause, Geometry};
 
 /// Fewer requests show no trend and no rate.
 pub(super) const LEAST_REQUESTS: u64 = 100;
@@ -29,7 +31,26 @@ pub(super) fn of_set_up(config: &Config, placed: &Placed) -> Vec<String> {
     }
     let unused = config.unused(placed.workload().map(|workload| workload.pattern));
     warnings.extend(unused.map(|(key, why)| format!("{key} was set and has no effect: {why}.")));
+    warnings.extend(other_log_size(config));
     warnings
+}
+
+/// The default share bends to the device in silence; one that the user chose does not.
+fn other_log_size(config: &Config) -> Option<String> {
+    let (settings, share) = (&config.settings, config.settings.hybrid.log_share);
+    let is_chosen =
+        config.is_given("hybrid.log_share") || share != HybridSettings::default().log_share;
+    let geometry = Geometry::new(settings).ok().filter(|_| is_chosen)?;
+    let [asked, given] = settings.ftl.log_blocks(settings, &geometry)?;
+    let why = match given.cmp(&asked) {
+        Ordering::Equal => return None,
+        Ordering::Less => "all that the spare has room for. Raise geometry.spare",
+        Ordering::Greater => "the fewest that it can work with. Raise geometry.blocks",
+    };
+    Some(format!(
+        "hybrid.log_share={share} asks for {asked} log blocks, and {} got {given}, {why}.",
+        settings.ftl.name
+    ))
 }
 
 /// What the run showed.
@@ -89,6 +110,8 @@ fn unsteady(settings: &Settings, report: &Report, measured: &Measured) -> Option
              state. Raise steady.rounds or steady.tolerance.",
             report.precondition.rounds
         ))
+    } else if settings.ftl.maps_blocks() {
+        unmerged(settings, report, measured).filter(|_| written > 0 && !is_aged)
     } else if written > 0 && report.flash.erases.of(Cause::DataCollection) == 0 {
         let pages = measured.status.pages_before_collection + 1;
         let cure = match (is_aged, settings.trace.fit) {
@@ -102,16 +125,50 @@ fn unsteady(settings: &Settings, report: &Report, measured: &Measured) -> Option
             about(pages * settings.geometry.page_size)
         ))
     } else {
-        let in_all = written + measured.warm_up_pages_written;
-        let is_young = !is_aged && written > 0 && in_all < report.device.logical_pages;
-        is_young.then(|| {
-            format!(
-                "The drive started fresh and only {}% of its capacity was written, so collection \
-                 may cost more in steady state. Set precondition=steady or precondition=trace.",
-                in_all * 100 / report.device.logical_pages
-            )
-        })
+        young(report, measured, "collection").filter(|_| written > 0 && !is_aged)
     }
+}
+
+fn young(report: &Report, measured: &Measured, work: &str) -> Option<String> {
+    let written = report.host.pages_written + measured.warm_up_pages_written;
+    (written < report.device.logical_pages).then(|| {
+        format!(
+            "The drive started fresh and only {}% of its capacity was written, so {work} \
+             may cost more in steady state. Set precondition=steady or precondition=trace.",
+            written * 100 / report.device.logical_pages
+        )
+    })
+}
+
+/// The same for a scheme that maps blocks, on a drive that was not aged. A full drive is steady
+/// once its log blocks have been through a few rounds.
+fn unmerged(settings: &Settings, report: &Report, measured: &Measured) -> Option<String> {
+    const ROUNDS: f64 = 3.0;
+    let (device, written) = (&report.device, report.host.pages_written);
+    let cure = match settings.trace.fit {
+        Fit::Active => "Set precondition=steady, or run longer",
+        _ => "Set precondition=steady or trace.fit=active, or run longer",
+    };
+    // A switch merge leaves nothing owing, however many log blocks are idle.
+    if report.merges.switch * settings.geometry.pages * 20 >= written * 19 {
+        return None;
+    }
+    if report.flash.erases.total() == 0 {
+        return Some(format!(
+            "No merge ran, so write amplification and latency are a fresh drive's. {cure}."
+        ));
+    }
+    if measured.status.pages_before_collection > 0 {
+        return Some(format!(
+            "The log blocks never ran out, so no merge had to make room, and write amplification \
+             and latency may be a fresh drive's. {cure}."
+        ));
+    }
+    let logical = device.logical_pages as f64;
+    let log_pages = logical / (1.0 - device.effective_spare) - logical;
+    let has_cycled = (written + measured.warm_up_pages_written) as f64 >= ROUNDS * log_pages;
+    let is_steady = has_cycled && settings.precondition != Precondition::None;
+    young(report, measured, "merging").filter(|_| !is_steady)
 }
 
 fn unwritten_reads(settings: &Settings, report: &Report) -> Option<String> {
