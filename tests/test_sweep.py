@@ -186,15 +186,23 @@ def test_traces_can_be_data_and_are_saved_by_their_content():
     def study():
         columns = {"arrival_ns": [0], "op": ["read"], "offset": [0], "size": [4096]}
         writes = pl.DataFrame({**columns, "op": ["write"]})
-        traces = [pl.DataFrame(columns), {"trace": writes.iter_rows(named=True), "label": "w"}]
+        writes.write_parquet("w.parquet")
+        once = {"trace": writes.iter_rows(named=True), "label": "w"}
+        traces = [pl.DataFrame(columns), columns, once, "w.parquet"]
         return small(traces=traces, seeds=2)
 
     frame = ftlab.sweep(study(), "out").to_frame()
-    expected = [("trace 1", READ / 1000)] * 2 + [("w", WRITE / 1000)] * 2
+    latencies = {"trace 1": READ, "trace 2": READ, "w": WRITE, "w.parquet": WRITE}
+    expected = [(label, ns / 1000) for label, ns in latencies.items() for _ in range(2)]
     assert frame.select("trace", "latency_us.all.mean").rows() == expected
     first = tables("out")
-    assert "0 new, 4 reused" in str(ftlab.sweep(study(), "out"))
+    assert "0 new, 8 reused" in str(ftlab.sweep(study(), "out"))
     assert tables("out") == first
+
+
+def test_a_glob_is_not_taken_for_one_trace():
+    with pytest.raises(ftlab.InputError, match=r"traces can't be .*: it takes a list"):
+        ftlab.sweep(small(traces=Path().glob("*.spc")))
 
 
 def test_the_manuals_studies_run_and_its_script_needs_no_guard():

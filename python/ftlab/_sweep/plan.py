@@ -1,11 +1,9 @@
 """A study's runs: each checked by the engine, and named by a digest, before any starts."""
 
-import hashlib
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import product
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +12,10 @@ from ftlab._errors import InputError
 from ftlab._outputs import StrPath
 from ftlab._settings import Pair, pairs_of
 from ftlab._sweep.study import Case, Study
-from ftlab._sweep.task import Task, build
+from ftlab._sweep.task import ANY_SEED, Task, build, digest_of
 
-# No check depends on the seed, so one stands for all.
-_ANY_SEED = ("seed", "1")
+# Checks share one reading of the trace, and hold all their resolved settings in memory.
+_CHECKS_AT_ONCE = 2000
 
 
 class Run(NamedTuple):
@@ -47,8 +45,10 @@ def planned(study: Study, progress: _api.Progress | None) -> Iterator[list[Run]]
         for case in traces:
             with _placed(study, case.place):
                 given = pairs_of(study.settings) + pairs_of(case.settings)
-                opened = stack.enter_context(_traces.opened(case.trace, given))
-                runs += _runs_of(study, device, case, opened, progress)
+                opened = stack.enter_context(_opened(case.trace, given))
+                points = product([case], *list(study.axes.values())[1:])
+                while batch := list(islice(points, _CHECKS_AT_ONCE)):
+                    runs += _runs_of(study, device, opened, batch, progress)
         if all(isinstance(run.task, str) for run in runs):
             raise InputError(f"{study.name}: no run can start; of the first: {runs[0].task}")
         yield runs
@@ -93,32 +93,41 @@ def _is_synthetic(name: str) -> bool:
     return name.lower().startswith("synth:")
 
 
+def _opened(trace: Any, settings: list[Pair]) -> AbstractContextManager[_traces.Opened]:
+    """Files stay where they are, for a cluster to read. Data may be readable only once."""
+    parts = trace if isinstance(trace, list) else [trace]
+    if parts and all(isinstance(part, str) for part in parts):
+        return nullcontext(_traces.Opened(parts, []))
+    return _traces.opened(trace, [pair for pair in settings if not callable(pair[1])])
+
+
 def _runs_of(
     study: Study,
     device: StrPath | Mapping[str, Any],
-    trace: Case,
     opened: _traces.Opened,
+    points: Sequence[Sequence[Case]],
     progress: _api.Progress | None,
 ) -> Iterator[Run]:
-    names = [os.fspath(name) for name in opened.names]
+    names = [_located(name, study.folder) for name in opened.names]
     files = [name for name in names if not _is_synthetic(name)]
     files += [os.fspath(device)] if isinstance(device, Path) else []
-    points = list(product([trace], *list(study.axes.values())[1:]))
-    given = [_settings(study, opened, point) for point in points]
-    checks = _api.check(names, device, [[*g, _ANY_SEED] for g in given], study.verify, progress)
+    given = [[*opened.settings, *_settings(study, point)] for point in points]
+    seeded = [[*settings, ("seed", str(ANY_SEED))] for settings in given]
+    checks = _api.check(names, device, seeded, study.verify, progress)
     for point, settings, checked in zip(points, given, checks, strict=True):
         labels = {axis: case.label for axis, case in zip(study.axes, point, strict=True)}
         if isinstance(checked, InputError):
             yield from (Run({**labels, "seed": seed}, str(checked)) for seed in study.seeds)
             continue
-        # The warnings tell a setting that was given in vain from one left at its default.
+        config_digest = digest_of(checked.config)
         content = {key: value for key, value in checked.trace.items() if key != "name"}
+        # Two functions can have one name.
         functions = [id(value) for _, value in settings if callable(value)]
-        parts = [build(), content, checked.config, checked.warnings, study.verify, functions]
-        stated = json.dumps(parts, sort_keys=True)
+        # The warnings tell a setting that was given in vain from one left at its default.
+        parts = [build(), content, config_digest, checked.warnings, study.verify, functions]
         for seed in study.seeds:
             task = Task(
-                digest=hashlib.sha256(f"{stated}{seed}".encode()).hexdigest()[:32],
+                digest=digest_of([parts, seed]),
                 build=build(),
                 trace=names,
                 files=files,
@@ -126,15 +135,15 @@ def _runs_of(
                 settings=settings,
                 seed=seed,
                 verify=study.verify,
-                config=checked.config,
+                config_digest=config_digest,
                 trace_info=checked.trace,
                 memory_bytes=checked.memory_bytes,
             )
             yield Run({**labels, "seed": seed}, task)
 
 
-def _settings(study: Study, opened: _traces.Opened, point: Sequence[Case]) -> list[Pair]:
+def _settings(study: Study, point: Sequence[Case]) -> list[Pair]:
     merged = dict(study.settings)
     for case in point:
         merged.update(case.settings)
-    return [*opened.settings, *pairs_of(merged)]
+    return pairs_of(merged)

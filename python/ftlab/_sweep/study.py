@@ -97,6 +97,8 @@ def _study(top: Mapping[str, Any], name: str, title: str, text: str | None, fold
     for key, example in [("traces", "synth:zipf"), ("ftls", "dftl")]:
         if key not in top:
             raise InputError(f'{key} is missing; above the first table, add {key} = ["{example}"]')
+    # A generator of paths would be taken for one trace in several files.
+    _typed(top["traces"], list | tuple | str | os.PathLike | Mapping, "traces", "a list")
     axes = {
         "trace": [_trace(*entry) for entry in _entries(top["traces"], "traces")],
         "ftl": [_scheme(*entry) for entry in _entries(top["ftls"], "ftls")],
@@ -192,9 +194,13 @@ def _case(table: Mapping[str, Any], place: str, label: str | None, *needs: str) 
 
 
 def _trace(entry: Any, place: str) -> Case:
-    table = entry if isinstance(entry, Mapping) else {"trace": entry}
+    is_entry = isinstance(entry, Mapping) and (
+        "trace" in entry or any(isinstance(value, str | Mapping) for value in entry.values())
+    )
+    # Any other mapping is columns of data.
+    table = entry if is_entry else {"trace": entry}
     trace = table.get("trace")
-    if trace is not None:
+    if "trace" in table:
         _typed(trace, Iterable | os.PathLike, place, "a file, a list of files or synth:NAME")
     first = trace[0] if isinstance(trace, list | tuple) and trace else trace
     numbered = f"trace {place.split()[-1]}"

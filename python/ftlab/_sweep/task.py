@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import json
 import os
 import traceback
 from collections.abc import Mapping
@@ -18,6 +19,8 @@ from ftlab._sweep.store import pack
 
 # A packed result, or why there is none.
 Outcome = bytes | str
+# No check depends on the seed, so one stands for all.
+ANY_SEED = 1
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,18 @@ class Task:
     settings: list[Pair]
     seed: int
     verify: bool
-    # What the digest was taken of. The seed in the config is a stand-in.
-    config: dict[str, Any]
+    # What the engine found when it checked the run, and so what the digest stands for.
+    config_digest: str
     trace_info: dict[str, Any]
     memory_bytes: int
 
     @property
     def calls_python(self) -> bool:
         return any(callable(value) for _, value in self.settings)
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @cache
@@ -76,7 +83,7 @@ def execute(task: Task, progress: _api.Progress | None = None) -> Outcome:
     except BaseException as error:  # a panic in the engine is no Exception
         lines = traceback.format_exception(error)
         return "".join(lines if task.calls_python else lines[-1:]).strip()
-    if result["config"] != {**task.config, "seed": task.seed}:
+    if digest_of({**result["config"], "seed": ANY_SEED}) != task.config_digest:
         return "the device file or the trace changed after the sweep began; run the sweep again"
     is_synthetic = result["trace"]["format"] == "synth"
     if not is_synthetic and result["trace"]["digest"] != task.trace_info["digest"]:
