@@ -84,8 +84,11 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
+        # Quoted, a line shows what can't be seen, such as a no-break space from a web page.
+        number = re.search(r"line (\d+)", str(error))
+        line = " in " + repr(text.split("\n")[int(number[1]) - 1][:80]) if number else ""
         raise InputError(
-            f"not valid TOML: {error}. Put words and values with units in quotes, as in "
+            f"not valid TOML: {error}{line}. Put words and values with units in quotes, as in "
             "\"16KiB\", and Windows paths in single quotes, as in 'C:\\traces\\web.csv'"
         ) from None
 
