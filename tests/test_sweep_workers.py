@@ -14,6 +14,7 @@ import ftlab
 import polars as pl
 import psutil
 import pytest
+from ftlab import _api
 from ftlab._sweep import local, machine, plan
 from ftlab._sweep.store import Store
 from helpers import COMMAND, TIMEOUT, command, read, spc, write
@@ -247,9 +248,15 @@ def test_a_trace_that_changes_midway_is_not_saved_as_the_old_one(monkeypatch):
     assert len(saved_runs("out")) == 1
 
 
-@pytest.mark.parametrize(("mebibytes", "at_once"), [(1, 1), (170, 2), (10_000, 3)])
+@pytest.mark.parametrize(("mebibytes", "at_once"), [(1, 1), (700, 2), (10_000, 3)])
 def test_runs_share_the_memory(monkeypatch, mebibytes, at_once):
-    """Each of these takes its worker's 64 MiB, and little more."""
+    """Each takes 200 MiB, and 64 MiB for its worker."""
+    check = _api.check
+
+    def as_large(*args):
+        return [checked._replace(memory_bytes=200 << 20) for checked in check(*args)]
+
+    monkeypatch.setattr(_api, "check", as_large)
     monkeypatch.setattr(machine, "memory", lambda: mebibytes << 20)
     together, workers, run = threading.Barrier(at_once), set(), local._Worker.run
 

@@ -85,5 +85,5 @@ def _write_tables(done: Sweep, store: Store) -> None:
     from ftlab._sweep import tables
 
     for name, frame in [("results", done.to_frame()), ("summary", done.summary())]:
-        store.write(f"{name}.parquet", tables.parquet(frame))
+        store.write(f"{name}.parquet", [tables.parquet(frame)])
         store.write(f"{name}.csv", tables.csv(frame))

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -42,13 +42,14 @@ class Store:
             return None
 
     def save(self, digest: str, packed: bytes) -> None:
-        self.write(f"runs/{digest}.json.gz", packed)
+        self.write(f"runs/{digest}.json.gz", [packed])
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, parts: Iterable[bytes]) -> None:
         """The file appears whole or not at all."""
         partial = self.folder / f".{os.urandom(8).hex()}{_PARTIAL}"
         try:
-            partial.write_bytes(data)
+            with partial.open("wb") as file:
+                file.writelines(parts)
             partial.replace(self.folder / name)
         except OSError as error:
             raise OSError(

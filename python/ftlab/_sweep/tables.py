@@ -96,9 +96,11 @@ def parquet(frame: pl.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def csv(frame: pl.DataFrame) -> bytes:
+def csv(frame: pl.DataFrame) -> Iterator[bytes]:
     """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     text = pl.col(pl.String)
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    safe = frame.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
-    return safe.write_csv().encode()
+    safe = pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
+    yield frame.clear().write_csv().encode()
+    for rows in frame.iter_slices():
+        yield rows.with_columns(safe).write_csv(include_header=False).encode()
