@@ -11,9 +11,8 @@ from ftlab import _native, _traces
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath, staged
 from ftlab._result import Comparison, Result
-from ftlab._settings import Pair, Settings, device_for_engine, flatten, for_engine, pairs_of
+from ftlab._settings import Pair, Settings, device_for_engine, for_engine, pairs_of
 
-_flatten = flatten
 # A name or path, several of them, a Polars, pandas or NumPy table, or an iterable of requests.
 Trace = StrPath | Iterable[Any]
 # Called with the FTL ("" before any runs), the phase, the amount done and the total (0 if unknown).

@@ -70,6 +70,11 @@ def _write_buffer_hits(result: Fields) -> str | None:
     return _percent((result.get("write_buffer") or {}).get("hit_ratio"))
 
 
+def _merges(kind: str) -> Figure:
+    """Page-mapped schemes count their victims as merges, which the rows above already show."""
+    return lambda r: _number(r["merges"][kind]) if r["flash"]["erases"]["merge"] else None
+
+
 def _lifetime(result: Fields) -> str | None:
     # With few erases, the most worn block is a matter of chance.
     host_bytes = result["lifetime"]["host_bytes"]
@@ -97,10 +102,15 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
         ("flash reads", _flash("reads", "total")),
         ("  by collection", _flash("reads", *_COLLECTION)),
         ("  for the map", _flash("reads", *_MAP)),
+        ("  by merges", _if_any(_flash("reads", "merge"))),
         ("flash programs", _flash("programs", "total")),
         ("  by collection", _flash("programs", *_COLLECTION)),
         ("  for the map", _flash("programs", *_MAP)),
+        ("  by merges", _if_any(_flash("programs", "merge"))),
         ("  for wear levelling", _if_any(_flash("programs", "wear_levelling"))),
+        ("merges: switch", _merges("switch")),
+        ("  partial", _merges("partial")),
+        ("  full", _merges("full")),
         ("erases", _flash("erases", "total")),
         ("  of the most worn block", lambda r: _number(r["wear"]["max"])),
         ("  standard deviation", lambda r: _number(r["wear"]["std"], 2)),

@@ -1,9 +1,9 @@
 from ftlab._api import Job, Progress
 
+from . import tools as tools
+
 VERSION: str
 
 def run(job: Job, progress: Progress | None) -> str: ...
 def check(job: Job, progress: Progress | None) -> str: ...
 def catalog() -> str: ...
-
-from . import tools as tools

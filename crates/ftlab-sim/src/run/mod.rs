@@ -60,8 +60,7 @@ impl<'t> Run<'t> {
         let geometry = Geometry::new(&settings)?;
         feasible::check_spare(&settings, &geometry)?;
         warnings.extend(crate::drive::spend_ram(&mut settings)?);
-        feasible::check_memory(&settings, &geometry, &placed, verify)?;
-        let memory_bytes = 0;
+        let memory_bytes = feasible::check_memory(&settings, &geometry, &placed, verify)?;
         precondition::check(&settings, &geometry)?;
         if settings.host.warmup >= placed.requests() {
             return Err(Error::input(format!(
