@@ -22,7 +22,7 @@ _SUFFIXES = {
 }
 _TELLING_SUFFIXES = {".csv", ".json", ".parquet", ".gz", ".zst", ".xz", ".bz2", ".zip", ".xlsx"}
 _NO_REPORTS = {".pdf", ".svg", ".png", ".md"}
-_TEXT_COLUMNS = {"op", "ftl"}
+_TEXT_COLUMNS = {"op", "ftl", "source"}
 
 
 def _is_open_as(descriptor: int, path: StrPath) -> bool:
@@ -88,10 +88,20 @@ def _csv_to_parquet(source: Path, target: Path) -> None:
     with source.open(encoding="utf-8") as file:
         names = file.readline().strip().split(",")
     schema = {name: pl.String if name in _TEXT_COLUMNS else pl.Int64 for name in names}
+    if "volume" in schema and not _holds_numbers(source, "volume"):
+        schema["volume"] = pl.String
     try:
         pl.scan_csv(source, schema=schema, glob=False).sink_parquet(target.absolute())
     except pl.exceptions.PolarsError as error:
         raise OSError(f"can't write a Parquet file: {error}") from None
+
+
+def _holds_numbers(source: Path, column: str) -> bool:
+    import polars as pl
+
+    are_numbers = pl.col(column).str.contains(r"^(0|[1-9]\d{0,17})$").all()
+    table = pl.scan_csv(source, infer_schema=False, glob=False)
+    return bool(table.select(are_numbers).collect(engine="streaming").item())
 
 
 def _check_name(name: str, given: object) -> None:

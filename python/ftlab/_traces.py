@@ -1,11 +1,18 @@
 """Whatever a user gives as a trace, as the names that the engine opens."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ftlab._outputs import StrPath
+from ftlab._errors import InputError
+from ftlab._outputs import StrPath, is_parquet
+
+_PARQUET_MAGIC = b"PAR1"
+_TABLE_FORMATS = {"auto", "table", "csv", "parquet"}
 
 
 class Opened(NamedTuple):
@@ -16,4 +23,105 @@ class Opened(NamedTuple):
 
 @contextmanager
 def opened(trace: Any, settings: Sequence[tuple[str, str]]) -> Iterator[Opened]:
-    yield Opened([trace] if isinstance(trace, str | os.PathLike) else trace, [])
+    """Gives files as they are, and anything else as a temporary CSV file of the same name.
+
+    The engine maps that file's columns, and its errors are reworded to name the user's rows.
+    """
+    parts = _parts(trace)
+    given = {key.strip().lower(): str(value).strip().lower() for key, value in settings}
+    # A sweep hands back the copies made here, which keep their suffix.
+    by_suffix = given.get("trace.format") != "table"
+    are_ready = [_is_path(part) and not _holds_parquet(part, by_suffix) for part in parts]
+    if all(are_ready):
+        yield Opened(parts, [])
+        return
+
+    import tempfile
+
+    from ftlab import _tables
+
+    if given.get("trace.format", "auto") not in _TABLE_FORMATS:
+        raise InputError(
+            f"the trace is a table, not a file of format {given['trace.format']}; leave the "
+            "format out, and name its columns with trace.columns"
+        )
+    by_number = re.search(r"(time|op|offset|size)\s*=\s*\d", given.get("trace.columns", ""))
+    with tempfile.TemporaryDirectory(prefix="ftlab-") as folder:
+        names, shown = [], {}
+        for index, part in enumerate(parts):
+            if are_ready[index]:
+                names.append(part)
+                continue
+            name = os.fspath(part) if _is_path(part) else _tables.kind(part)
+            copy = Path(folder, str(index), Path(name).name)
+            copy.parent.mkdir()
+            _tables.write(part, name, copy, names_by_place=not by_number)
+            names.append(copy)
+            shown[str(copy)] = name
+        try:
+            yield Opened(names, [("trace.format", "table")])
+        except InputError as error:
+            raise InputError(_reworded(str(error), shown)) from None
+
+
+def _is_path(part: object) -> bool:
+    return isinstance(part, str | os.PathLike)
+
+
+def _is_table(part: object) -> bool:
+    """Without importing the libraries: a user who has their data has done that."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(part).__mro__}
+    return bool(libraries & {"polars", "pandas"}) or "numpy" in libraries and _is_array(part)
+
+
+def _is_array(part: Any) -> bool:
+    """A row of numbers is a request, and not a table."""
+    return bool(part.ndim > 1 or part.ndim == 1 and part.dtype.names)
+
+
+def _parts(trace: Any) -> list[Any]:
+    """Each a path, a table, or an iterator of requests."""
+    if _is_path(trace) or _is_table(trace) or isinstance(trace, Mapping):
+        return [trace]
+    if isinstance(trace, bytes) or not isinstance(trace, Iterable):
+        raise InputError(
+            f"trace must be a name or a path, a table or requests, not {type(trace).__name__}"
+        )
+    if hasattr(trace, "read"):
+        raise InputError("the trace is an open file; give its path")
+    items = iter(trace)
+    first = list(islice(items, 1))
+    if not first:
+        raise InputError("the trace is empty; a generator can be used only once")
+    if not (_is_path(first[0]) or _is_table(first[0])):
+        return [chain(first, items)]
+    parts = [*first, *items]
+    if not all(_is_path(part) or _is_table(part) for part in parts):
+        raise InputError(
+            "the trace mixes paths or tables with other things; a single request goes in a list"
+        )
+    return parts
+
+
+def _holds_parquet(path: StrPath, by_suffix: bool) -> bool:
+    """A pipe is left alone, since a look at it would take its first bytes."""
+    try:
+        if os.fspath(path) == "-" or not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            return file.read(len(_PARQUET_MAGIC)) == _PARQUET_MAGIC or (by_suffix and is_parquet(path))
+    except (OSError, ValueError):
+        return False  # the engine says why it can't be read
+
+
+def _reworded(message: str, shown: Mapping[str, str]) -> str:
+    """Line 1 of a copy is its header, so line n is row n - 1."""
+
+    def as_row(line: re.Match[str]) -> str:
+        return f", row {int(line[1]) - 1}" if line[1] != "1" else ""
+
+    for copy, name in shown.items():
+        first, *rests = message.split(copy)
+        rests = [re.sub(r"^, line (\d+)", as_row, rest) for rest in rests]
+        message = name.join([first, *rests])
+    return message

@@ -1,7 +1,107 @@
 //! What `ftlab trace` calls.
 
-use pyo3::prelude::*;
+mod figures;
 
-pub fn add_to(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use ftlab_sim::{Config, Device, Error, Progress, Result, Trace};
+use ftlab_trace::tools::{Stats, Target, Writer};
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+
+use crate::watcher::Watcher;
+
+const STATS_SETTINGS: &[&str] = &["geometry.page_size", "mapping.cache", "mapping.entry_size"];
+
+/// What `ftlab._cli.trace` asks for.
+#[derive(FromPyObject)]
+struct Task {
+    trace: Vec<PathBuf>,
+    device: PathBuf,
+    settings: Vec<(String, String)>,
+}
+
+impl Task {
+    /// Opens the trace, and does `work` on it without the GIL. Its outcome crosses as JSON.
+    fn run(
+        &self,
+        py: Python<'_>,
+        progress: Option<Py<PyAny>>,
+        work: impl FnOnce(&Trace, &Config, Progress) -> Result<Value> + Send,
+    ) -> PyResult<String> {
+        Watcher::new(progress).watch(py, |watcher| {
+            let progress = &mut |phase, done, total| watcher.go_on("", phase, done, total);
+            let config = Config::new(&Device::open(&self.device)?, &self.settings)?;
+            let trace = Trace::open(&self.trace, &config.settings, progress)?;
+            Ok(work(&trace, &config, progress)?.to_string())
+        })
+    }
+}
+
+#[pyfunction]
+fn stats(py: Python<'_>, task: Task, progress: Option<Py<PyAny>>) -> PyResult<String> {
+    task.run(py, progress, |trace, config, progress| {
+        let (stream, settings) = (
+            trace.stream(config, STATS_SETTINGS, progress)?,
+            &config.settings,
+        );
+        let entries = settings.mapping.cache / settings.mapping.entry_size;
+        let mut stats = Stats::new(settings.geometry.page_size, entries);
+        stream.for_each(progress, |request| {
+            stats.add(request);
+            Ok(())
+        })?;
+        let mut figures = figures::of(&stats, settings, &stream.volumes());
+        figures["trace"] = json!(stream.info());
+        figures["warnings"] = json!(stream.warnings);
+        Ok(figures)
+    })
+}
+
+/// Writes to standard output if there is no `path`.
+#[pyfunction]
+fn write(
+    py: Python<'_>,
+    task: Task,
+    target: &str,
+    path: Option<PathBuf>,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<String> {
+    task.run(py, progress, |trace, config, progress| {
+        let target =
+            Target::named(target).ok_or_else(|| Error::input("no such format to write"))?;
+        let stream = trace.stream(config, &[], progress)?;
+        let out: Box<dyn Write> = match &path {
+            Some(path) => Box::new(File::create(path).map_err(unwritten)?),
+            None => Box::new(io::stdout()),
+        };
+        let out = BufWriter::with_capacity(1 << 16, out);
+        let labels: Vec<_> = stream
+            .volumes()
+            .into_iter()
+            .map(|volume| volume.0)
+            .collect();
+        let mut writer =
+            Writer::new(out, target, &labels, stream.synthetic()).map_err(unwritten)?;
+        stream.for_each(progress, |request| writer.write(request).map_err(unwritten))?;
+        let (written, losses) = (writer.written, writer.finish().map_err(unwritten)?);
+        Ok(json!({
+            "trace": stream.info(),
+            "written": written,
+            "warnings": ([stream.warnings, losses].concat()),
+        }))
+    })
+}
+
+/// Keeps the kind, so that a closed pipe can end the command quietly.
+fn unwritten(error: io::Error) -> Error {
+    let message = format!("can't write the output file: {error}");
+    Error::Output(io::Error::new(error.kind(), message))
+}
+
+pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(stats, module)?)?;
+    module.add_function(wrap_pyfunction!(write, module)?)
 }

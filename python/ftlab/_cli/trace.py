@@ -1,8 +1,194 @@
 """`ftlab trace`."""
 
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
 import click
 
+from ftlab import _native, _traces
+from ftlab._cli import stats_table
+from ftlab._cli.progress import progress_bar
+from ftlab._cli.running import _output, _pairs
+from ftlab._errors import InputError
+from ftlab._outputs import StrPath, is_parquet, is_stdout, staged
+from ftlab._summary import printable
 
-@click.command()
+# Each name that `--to` takes, and what the engine then writes. Parquet is made from its table.
+_TARGETS = {
+    "parquet": "table",
+    "table": "table",
+    "spc": "spc",
+    "msr": "msr",
+    "mqsim": "mqsim",
+    "fio": "fio",
+}
+# `.csv` is not here: MSR's traces have it too.
+_BY_SUFFIX = {".parquet": "parquet", ".spc": "spc", ".msr": "msr", ".iolog": "fio"}
+
+Pairs = Sequence[tuple[str, str]]
+Command = Callable[..., None]
+
+
+class Task(NamedTuple):
+    trace: Sequence[StrPath]
+    device: str
+    settings: Pairs
+
+
+_DEVICE = click.option(
+    "--device",
+    default="default",
+    metavar="PRESET|FILE",
+    help="Where other settings come from, such as the page size and capacity.",
+)
+_SET = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=_pairs,
+    metavar="KEY=VALUE",
+    help="Change a setting from `ftlab list settings`; may be repeated.",
+)
+_FORMAT = click.option("--format", metavar="NAME", help="The trace's format, if not detected.")
+_TRACE = click.argument("names", metavar="TRACE...", nargs=-1, required=True)
+_OUTPUT = click.option(
+    "--output", "-o", required=True, metavar="FILE|-", callback=_output, help="The file to write."
+)
+
+
+def _to(*other_names: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--to",
+        *other_names,
+        "to",
+        type=click.Choice(list(_TARGETS), case_sensitive=False),
+        help=f"The format to write, unless the file's name ends in {', '.join(_BY_SUFFIX)}.",
+    )
+
+
+@click.group()
 def trace() -> None:
     """Describe, convert and generate traces."""
+
+
+@trace.command()
+@_TRACE
+@_DEVICE
+@_SET
+@_FORMAT
+@click.option(
+    "--json",
+    "json_path",
+    metavar="FILE|-",
+    callback=_output,
+    help="Write every figure; - replaces the table.",
+)
+def stats(
+    names: Sequence[str], device: str, settings: Pairs, format: str | None, json_path: str | None
+) -> None:
+    """Show a trace's sizes, mix, arrivals, footprint, skew and miss-ratio curve.
+
+    TRACE is one or more files, - for standard input, or synth:NAME.
+    """
+    with staged({"json": None if json_path == "-" else json_path}, [*names, device]) as paths:
+        with _task(names, device, settings, format) as task, progress_bar() as progress:
+            figures = json.loads(_native.tools.stats(task, progress))
+        text = json.dumps(figures, indent=2) + "\n"
+        if "json" in paths:
+            paths["json"].write_text(text, encoding="utf-8")
+    if json_path == "-":
+        print(text, end="", flush=True)
+    elif not (json_path and is_stdout(json_path)):
+        print(stats_table.table(figures), end="", flush=True)
+    _warn(figures["warnings"])
+
+
+@trace.command()
+@_TRACE
+@_OUTPUT
+@_to()
+@_DEVICE
+@_SET
+@_FORMAT
+def convert(**options: Any) -> None:
+    """Write a trace in another format, shaped by the trace.* settings.
+
+    TRACE is one or more files, - for standard input, or synth:NAME.
+    """
+    _write(**options)
+
+
+@trace.command()
+@click.argument("workload")
+@_OUTPUT
+@_to("--format")
+@_DEVICE
+@_SET
+def generate(workload: str, **options: Any) -> None:
+    """Write a synthetic workload, set up by the workload.* settings.
+
+    WORKLOAD is a synth:NAME from `ftlab list formats`.
+    """
+    name = workload if workload.lower().startswith("synth:") else f"synth:{workload}"
+    _write([name], format=None, **options)
+
+
+@contextmanager
+def _task(names: Sequence[str], device: str, settings: Pairs, format: str | None) -> Iterator[Task]:
+    given = [*settings, *([] if format is None else [("trace.format", format)])]
+    # A shell can pass bytes that are no text; the engine then names the setting in its error.
+    given = [(_as_text(key), _as_text(value)) for key, value in given]
+    with _traces.opened(list(names), given) as opened:
+        yield Task(opened.names, device, [*opened.settings, *given])
+
+
+def _as_text(argument: str) -> str:
+    return argument.encode(errors="replace").decode()
+
+
+def _target(output: str, to: str | None) -> str:
+    implied = _BY_SUFFIX.get(Path(output).suffix.lower())
+    target = to or implied
+    if target is None:
+        raise InputError(f"'{output}' names no format; add --to, with one of {', '.join(_TARGETS)}")
+    if target == "parquet" and not is_parquet(output):
+        raise InputError(f"Parquet can't be written to '{output}'; name a .parquet file")
+    if implied not in (None, target):
+        raise InputError(f"'{output}' would pass for {implied}, and hold {to}; name another file")
+    return target
+
+
+def _write(
+    names: Sequence[str],
+    output: str,
+    to: str | None,
+    device: str,
+    settings: Pairs,
+    format: str | None,
+) -> None:
+    target = _target(output, to)
+    with (
+        staged({"output": None if output == "-" else output}, [*names, device]) as paths,
+        _task(names, device, settings, format) as task,
+        progress_bar() as progress,
+    ):
+        path = paths.get("output")
+        outcome = json.loads(_native.tools.write(task, _TARGETS[target], path, progress))
+        if not outcome["written"]:
+            raise InputError(f"nothing is left to write. {' '.join(outcome['warnings'])}")
+    _warn(outcome["warnings"])
+    is_unmarked = target == "mqsim" and "synth" not in Path(output).name.lower()
+    if outcome["trace"]["format"] == "synth" and is_unmarked:
+        _warn(["mqsim has no room to say that a trace is synthetic; put synth in the file's name."])
+    if output != "-":
+        count = f"{outcome['written']:,} request{'s' * (outcome['written'] != 1)}"
+        print(printable(f"Wrote {count} to {output}, as {target}."), file=sys.stderr)
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)

@@ -53,24 +53,24 @@ pub(super) fn age(
     ) {
         return Ok(outcome);
     }
-    let mut writes = Writes {
-        rng: Rng::new(settings.seed, STREAM),
-        filled,
-        page_size: geometry.page_size(),
-        sample: Vec::new(),
-        generator: None,
-        generated: Vec::new(),
+    let mut rng = Rng::new(settings.seed, STREAM);
+    let mut writes = match settings.precondition {
+        Precondition::Trace => Writes::like_those_of(placed),
+        _ => Writes::Pages {
+            filled,
+            size: geometry.page_size(),
+        },
     };
-    let round_pages = (geometry.raw_pages() / 2).max(LEAST_ROUND_PAGES);
+    let round_pages = round_pages(settings, &geometry, filled);
     let mut history = Vec::new();
     while outcome.rounds < settings.steady.rounds && outcome.settled != Some(true) {
-        if settings.precondition == Precondition::Trace {
-            writes.sample_from(placed, pacer)?;
+        if let Writes::Sampled(sample) = &mut writes {
+            resample(sample, placed, &mut rng, pacer)?;
         }
         drive.restart_counts(false);
         let (mut pages, mut bytes) = (0, 0);
         while pages < round_pages {
-            let request = writes.next(placed)?;
+            let request = writes.next(placed, &mut rng)?;
             pages += drive.precondition(&request)?;
             bytes += request.size;
             let done = outcome.pages_written + pages - filled;
@@ -91,6 +91,15 @@ pub(super) fn age(
     Ok(outcome)
 }
 
+fn round_pages(settings: &Settings, geometry: &Geometry, filled: u64) -> u64 {
+    let mut pages = geometry.raw_pages() / 2;
+    // A scheme that maps blocks pays a merge for most writes, and only its spare has to turn over.
+    if settings.ftl.maps_blocks() && filled == geometry.logical_pages() {
+        pages = pages.min(geometry.raw_pages() - filled);
+    }
+    pages.max(LEAST_ROUND_PAGES)
+}
+
 fn has_settled(history: &[f64], tolerance: f64) -> bool {
     history.last_chunk::<ROUNDS_COMPARED>().is_some_and(|last| {
         let within = |a: &f64| last.iter().all(|b| *a <= b * (1.0 + tolerance));
@@ -98,80 +107,37 @@ fn has_settled(history: &[f64], tolerance: f64) -> bool {
     })
 }
 
-/// Overwrites: from a generator, or drawn from a file's writes, or else single filled pages.
-struct Writes {
-    rng: Rng,
-    filled: u64,
-    page_size: u64,
-    /// Offsets and sizes.
-    sample: Vec<(u64, u64)>,
-    generator: Option<Box<dyn Source>>,
-    /// Its latest batch, last first.
-    generated: Vec<Request>,
+/// Where the overwrites come from.
+enum Writes {
+    /// Single pages among those filled.
+    Pages { filled: u64, size: u64 },
+    /// The offsets and sizes of a trace's writes.
+    Sampled(Vec<(u64, u64)>),
+    /// A generator, with its latest batch, last first.
+    Generated(Box<dyn Source>, Vec<Request>),
 }
 
 impl Writes {
-    fn sample_from(&mut self, placed: &Placed, pacer: &mut Pacer) -> Result<()> {
+    fn like_those_of(placed: &Placed) -> Self {
         // Fresh requests: drawing again from a short run's own would age only its few addresses.
-        if let Some(workload) = placed
-            .workload()
-            .filter(|w| w.read_ratio + w.trim_ratio < 1.0)
-        {
-            let endless = Workload {
-                requests: u64::MAX,
-                read_ratio: 0.0,
-                trim_ratio: 0.0,
-                seed: !workload.seed,
-                ..workload.clone()
-            };
-            self.generator.get_or_insert_with(|| endless.requests());
-            return Ok(());
+        match placed.workload().and_then(Workload::endless_writes) {
+            Some(generator) => Self::Generated(generator, Vec::new()),
+            None => Self::Sampled(Vec::new()),
         }
-        if (1..MOST_SAMPLED).contains(&self.sample.len()) {
-            return Ok(());
-        }
-        self.sample.clear();
-        let (mut requests, mut writes) = (0, 0);
-        placed.for_each(|request, _| {
-            requests += 1;
-            if request.op == Op::Write {
-                writes += 1;
-                if self.sample.len() < MOST_SAMPLED {
-                    self.sample.push((request.offset, request.size));
-                } else if let Some(kept) = self.sample.get_mut(self.rng.below(writes) as usize) {
-                    *kept = (request.offset, request.size);
-                }
-            }
-            pacer.tick(requests, Phase::Reading, requests, placed.requests())
-        })?;
-        if self.sample.is_empty() {
-            return Err(Error::input(
-                "precondition=trace draws from the trace's writes, and it has none; \
-                 set precondition=steady",
-            ));
-        }
-        Ok(())
     }
 
     #[inline]
-    fn next(&mut self, placed: &Placed) -> Result<Request> {
-        if let Some(generator) = self
-            .generator
-            .as_mut()
-            .filter(|_| self.generated.is_empty())
-        {
-            generator.next_batch(&mut self.generated)?;
-            self.generated.reverse();
-        }
-        if let Some(request) = self.generated.pop() {
-            return Ok(Request {
-                offset: placed.folded(request.offset),
-                ..request
-            });
-        }
-        let (offset, size) = match self.sample.len() as u64 {
-            0 => (self.rng.below(self.filled) * self.page_size, self.page_size),
-            sampled => self.sample[self.rng.below(sampled) as usize],
+    fn next(&mut self, placed: &Placed, rng: &mut Rng) -> Result<Request> {
+        let (offset, size) = match self {
+            Self::Pages { filled, size } => (rng.below(*filled) * *size, *size),
+            Self::Sampled(sample) => sample[rng.below(sample.len() as u64) as usize],
+            Self::Generated(generator, batch) => loop {
+                if let Some(request) = batch.pop() {
+                    break (placed.folded(request.offset), request.size);
+                }
+                generator.next_batch(batch)?;
+                batch.reverse();
+            },
         };
         Ok(Request {
             arrival_ns: 0,
@@ -182,4 +148,37 @@ impl Writes {
             op: Op::Write,
         })
     }
+}
+
+/// Draws the sample anew, unless it already holds all of the trace's writes.
+fn resample(
+    sample: &mut Vec<(u64, u64)>,
+    placed: &Placed,
+    rng: &mut Rng,
+    pacer: &mut Pacer,
+) -> Result<()> {
+    if (1..MOST_SAMPLED).contains(&sample.len()) {
+        return Ok(());
+    }
+    sample.clear();
+    let (mut requests, mut writes) = (0, 0);
+    placed.for_each(|request, _| {
+        requests += 1;
+        if request.op == Op::Write {
+            writes += 1;
+            if sample.len() < MOST_SAMPLED {
+                sample.push((request.offset, request.size));
+            } else if let Some(kept) = sample.get_mut(rng.below(writes) as usize) {
+                *kept = (request.offset, request.size);
+            }
+        }
+        pacer.tick(requests, Phase::Reading, requests, placed.requests())
+    })?;
+    if sample.is_empty() {
+        return Err(Error::input(
+            "precondition=trace draws from the trace's writes, and it has none; \
+             set precondition=steady",
+        ));
+    }
+    Ok(())
 }

@@ -1,52 +1,158 @@
 //! A `synth:` workload, from its name and settings.
 
-use ftlab_trace::{Pattern, Workload};
+mod stream;
 
+use ftlab_trace::{Pattern, Stage, StandIn, Workload};
+
+use crate::config::units::about;
 use crate::config::words::{did_you_mean, nearest, quoted};
-use crate::config::{Arrivals, Settings};
+use crate::config::{Arrivals, Fit, PhaseSettings, Settings};
 use crate::{Error, Result};
 
 pub(super) fn named(pattern: &str) -> Result<Pattern> {
     Pattern::named(pattern).ok_or_else(|| {
-        let names: Vec<_> = Pattern::all().iter().map(|known| known.name()).collect();
+        let names = Pattern::all().iter().map(|known| known.name());
         Error::input(format!(
-            "there is no workload {}{}; use synth:{}",
+            "there is no workload {}{}; use synth:{}, synth:phases, or a stand-in from \
+             `ftlab list formats`",
             quoted(pattern),
-            did_you_mean(nearest(pattern, names.iter().copied())),
-            names.join(", synth:")
+            did_you_mean(nearest(pattern, names)),
+            Pattern::BASIC.map(Pattern::name).join(", synth:")
         ))
     })
 }
 
-/// Also settles `workload.size` and `workload.span` in `settings`.
 pub fn resolve(pattern: Pattern, settings: &mut Settings, capacity: u64) -> Result<Workload> {
-    let given = &mut settings.workload;
-    let size = *given.size.get_or_insert(settings.geometry.page_size);
-    let span = *given.span.get_or_insert(capacity);
+    let stage_of = |phase: &PhaseSettings| stage(phase, settings.geometry.page_size, capacity);
+    let stages = match pattern {
+        Pattern::StandIn(paper) => vec![stand_in(paper, settings, capacity)?],
+        Pattern::Phases => {
+            let phases = settings.workload.by_phase()?;
+            let stages = (1..).zip(&phases).map(|(number, phase)| {
+                stage_of(phase)
+                    .map_err(|why| Error::input(format!("workload.phases, phase {number}: {why}")))
+            });
+            stages.collect::<Result<_>>()?
+        }
+        _ => vec![stage_of(&PhaseSettings::alone(
+            pattern,
+            &settings.workload,
+        ))?],
+    };
+    Ok(Workload::new(pattern, stages, settings.seed))
+}
+
+fn stage(phase: &PhaseSettings, page_size: u64, capacity: u64) -> Result<Stage> {
+    let given = &phase.settings;
+    let size = given.size.unwrap_or(page_size);
+    let span = given.span.unwrap_or(capacity.saturating_sub(phase.start));
     if size > span {
         return Err(Error::input(format!(
             "workload.size is {size} bytes, more than the {span} that the workload spans; \
              lower it, or raise workload.span or geometry.capacity"
         )));
     }
-    if given.read_ratio + given.trim_ratio > 1.0 + 1e-9 {
+    let (reads, trims, flushes) = (given.read_ratio, given.trim_ratio, given.flush_ratio);
+    if reads + trims + flushes > 1.0 + 1e-9 {
+        let others = match flushes {
+            0.0 => format!(" and workload.trim_ratio ({trims})"),
+            _ => format!(", workload.trim_ratio ({trims}) and workload.flush_ratio ({flushes})"),
+        };
         return Err(Error::input(format!(
-            "workload.read_ratio ({}) and workload.trim_ratio ({}) add up to more than 1; lower one",
-            given.read_ratio, given.trim_ratio
+            "workload.read_ratio ({reads}){others} add up to more than 1; lower one"
         )));
     }
-    Ok(Workload {
-        pattern,
-        requests: given.requests,
+    let (requests, rate, zipf_exponent) = given.figures(None);
+    let to_move = |bytes: u64| (bytes.div_ceil(size) as f64 / (1.0 - flushes)).round() as u64;
+    Ok(Stage {
+        pattern: phase.pattern,
+        requests: phase.bytes.map_or(requests, to_move),
         size,
+        start: phase.start,
         span,
-        read_ratio: given.read_ratio,
-        trim_ratio: given.trim_ratio,
-        rate: given.rate,
+        read_ratio: reads,
+        trim_ratio: trims,
+        flush_ratio: flushes,
+        rate,
         poisson: given.arrivals == Arrivals::Poisson,
-        zipf_exponent: given.zipf_exponent,
+        zipf_exponent,
         hot_share: given.hot_share,
         hot_traffic: given.hot_traffic,
-        seed: settings.seed,
     })
+}
+
+fn stand_in(paper: &'static StandIn, settings: &Settings, capacity: u64) -> Result<Stage> {
+    let given = &settings.workload;
+    let span = given.span.unwrap_or(match settings.trace.fit {
+        Fit::Error | Fit::Compact => paper.span.min(capacity),
+        Fit::Fold | Fit::Grow | Fit::Active => paper.span,
+    });
+    if span < StandIn::LEAST_SPAN {
+        return Err(Error::input(format!(
+            "synth:{} needs to span {} or more, and has {}; raise workload.span or geometry.capacity",
+            paper.name,
+            about(StandIn::LEAST_SPAN),
+            about(span)
+        )));
+    }
+    let (requests, rate, zipf_exponent) = given.figures(Some(paper));
+    Ok(Stage {
+        pattern: Pattern::StandIn(paper),
+        requests,
+        size: paper.mean_size,
+        start: 0,
+        span,
+        read_ratio: paper.read_ratio,
+        trim_ratio: 0.0,
+        flush_ratio: 0.0,
+        rate,
+        poisson: given.arrivals == Arrivals::Poisson,
+        zipf_exponent,
+        hot_share: 0.0,
+        hot_traffic: 0.0,
+    })
+}
+
+/// What a reader of the result must know of the workload.
+pub(super) fn warning(settings: &Settings, workload: &Workload) -> Option<String> {
+    if let Some(paper) = workload.pattern.stand_in() {
+        return Some(not_the_trace(paper, &workload.stages()[0]));
+    }
+    let is_paced =
+        |phase: &PhaseSettings| phase.sets("workload.rate") || phase.sets("workload.arrivals");
+    let is_ignored = workload.pattern == Pattern::Phases && !settings.replays_by_arrival();
+    (is_ignored && settings.workload.by_phase().ok()?.iter().any(is_paced)).then(|| {
+        "A rate or arrivals in workload.phases was set and has no effect: it needs \
+         timing.enabled=true and host.replay=timed."
+            .to_owned()
+    })
+}
+
+/// A device file or an earlier result can change a stand-in unnoticed, so each change is named.
+fn not_the_trace(paper: &StandIn, stage: &Stage) -> String {
+    let figures = |requests: u64, span, rate: f64, exponent: f64| {
+        let rate = ((rate * 1000.0).round() / 1000.0).to_string();
+        [
+            requests.to_string(),
+            about(span),
+            rate,
+            exponent.to_string(),
+        ]
+    };
+    let used = figures(stage.requests, stage.span, stage.rate, stage.zipf_exponent);
+    let own = figures(paper.requests, paper.span, paper.rate, paper.zipf_exponent);
+    let names = ["requests", "span", "rate", "zipf_exponent"];
+    let changes: Vec<_> = (names.iter().zip(used.iter().zip(&own)))
+        .filter(|(_, (used, own))| used != own)
+        .map(|(name, (used, own))| format!("workload.{name} is {used}, not its own {own}"))
+        .collect();
+    let scaled = match changes.is_empty() {
+        true => String::new(),
+        false => format!(" Here {}.", changes.join("; ")),
+    };
+    format!(
+        "synth:{} is {}: it shares a few averages with that trace, and no request, so it shows \
+         trends only.{scaled}",
+        paper.name, paper.description
+    )
 }

@@ -1,120 +1,103 @@
 //! Generated workloads. All arithmetic is IEEE or `libm`, so a seed gives the same bits anywhere.
 
+mod addresses;
 mod arrivals;
+mod generator;
+mod papers;
 mod pattern;
 mod scatter;
+mod stage;
+mod stand_in;
 mod zipf;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::request::BATCH;
-use crate::{Op, Request, Result, Rng, Source};
-use arrivals::Arrivals;
+use crate::{Rng, Source};
+use generator::{Blend, Generator, Sequence};
 pub use pattern::Pattern;
-use pattern::Slots;
+pub use stage::Stage;
+pub use stand_in::StandIn;
 
-// A stream each, so that changing the rate or the mix leaves the addresses alone.
-const ADDRESS_STREAM: u64 = 0;
-const OP_STREAM: u64 = 1;
-const TIME_STREAM: u64 = 2;
+/// After the generator's own three.
+const SEED_STREAM: u64 = 3;
+const BLEND_STREAM: u64 = 4;
 
+/// One or more stages, each after the one before.
 #[derive(Clone, Debug)]
 pub struct Workload {
+    /// What the user named: that of its one stage, or [`Pattern::Phases`].
     pub pattern: Pattern,
+    /// In all stages.
     pub requests: u64,
-    /// The bytes in each request; offsets are multiples of it. Must be positive.
-    pub size: u64,
-    /// The bytes addressed; at least `size`.
+    /// One past the highest byte that it may address.
     pub span: u64,
-    /// The share of all requests that are reads.
+    /// These two are means over all requests.
+    pub size: u64,
     pub read_ratio: f64,
-    /// The share of all requests that are trims.
-    pub trim_ratio: f64,
-    /// Requests a second; must be positive.
-    pub rate: f64,
-    /// Whether arrivals are Poisson rather than evenly spaced.
-    pub poisson: bool,
-    /// For [`Pattern::Zipf`]: rank `k` is drawn in proportion to `k` to the minus this.
-    pub zipf_exponent: f64,
-    /// For [`Pattern::HotCold`]: the share of the span, at its start, that is hot.
-    pub hot_share: f64,
-    /// For [`Pattern::HotCold`]: the share of requests that go to the hot part.
-    pub hot_traffic: f64,
-    pub seed: u64,
+    seed: u64,
+    stages: Vec<Stage>,
 }
 
 impl Workload {
+    pub fn new(pattern: Pattern, stages: Vec<Stage>, seed: u64) -> Workload {
+        let ends = stages.iter().map(|stage| stage.start + stage.span);
+        let requests: u64 = stages.iter().map(|stage| stage.requests).sum();
+        let mean = |of: fn(&Stage) -> f64| -> f64 {
+            let part = |stage: &Stage| stage.requests as f64 / requests as f64 * of(stage);
+            stages.iter().map(part).sum()
+        };
+        Workload {
+            pattern,
+            requests,
+            span: ends.max().unwrap_or(0),
+            size: mean(|stage| stage.size as f64) as u64,
+            read_ratio: mean(|stage| stage.read_ratio),
+            seed,
+            stages,
+        }
+    }
+
+    pub fn stages(&self) -> &[Stage] {
+        &self.stages
+    }
+
     /// A fresh pass. The first request arrives at 0, and times saturate.
     pub fn requests(&self) -> Box<dyn Source> {
-        Box::new(Generator {
-            workload: self.clone(),
-            remaining: self.requests,
-            slots: Slots::new(self),
-            address_rng: Rng::new(self.seed, ADDRESS_STREAM),
-            op_rng: Rng::new(self.seed, OP_STREAM),
-            arrivals: Arrivals::new(self.rate, self.poisson, Rng::new(self.seed, TIME_STREAM)),
-        })
+        let generators = self.stages.iter().zip(seeds(self.seed));
+        let generators = generators.map(|(stage, seed)| Generator::new(stage, seed));
+        Box::new(Sequence::new(generators.collect()))
     }
 
-    /// XXH3-128, in hexadecimal, of the fields that this pattern uses.
+    /// Writes like its own but drawn afresh, without end, each stage giving its share.
+    /// `None` if it has no writes.
+    pub fn endless_writes(&self) -> Option<Box<dyn Source>> {
+        let writing = self.stages.iter().filter(|stage| stage.write_ratio() > 0.0);
+        let parts = writing.zip(seeds(!self.seed)).map(|(stage, seed)| {
+            let writes = Stage {
+                read_ratio: 0.0,
+                trim_ratio: 0.0,
+                flush_ratio: 0.0,
+                ..stage.clone()
+            };
+            let weight = stage.requests as f64 * stage.write_ratio();
+            (weight, Generator::new(&writes, seed))
+        });
+        let blend = Blend::new(parts.collect(), Rng::new(self.seed, BLEND_STREAM))?;
+        Some(Box::new(blend))
+    }
+
+    /// XXH3-128, in hexadecimal, of all that decides its requests.
     pub fn digest(&self) -> String {
-        let mut words = vec![
-            self.requests,
-            self.size,
-            self.span,
-            self.poisson.into(),
-            self.seed,
-        ];
-        let mut reals = vec![self.read_ratio, self.trim_ratio, self.rate];
-        match self.pattern {
-            Pattern::Uniform | Pattern::Sequential => {}
-            Pattern::Zipf => reals.push(self.zipf_exponent),
-            Pattern::HotCold => reals.extend([self.hot_share, self.hot_traffic]),
-        }
-        // Adding 0 turns -0 into 0.
-        words.extend(reals.iter().map(|real| (real + 0.0).to_bits()));
-        let mut bytes = self.pattern.name().as_bytes().to_vec();
-        bytes.extend(words.into_iter().flat_map(u64::to_le_bytes));
-        format!("{:032x}", xxh3_128(&bytes))
+        let stages = self
+            .stages
+            .iter()
+            .flat_map(|stage| stage.identity(self.seed));
+        format!("{:032x}", xxh3_128(&stages.collect::<Vec<_>>()))
     }
 }
 
-struct Generator {
-    workload: Workload,
-    remaining: u64,
-    slots: Slots,
-    address_rng: Rng,
-    op_rng: Rng,
-    arrivals: Arrivals,
-}
-
-impl Generator {
-    fn next_request(&mut self) -> Request {
-        Request {
-            arrival_ns: self.arrivals.next_ns(),
-            offset: self.slots.next(&mut self.address_rng) * self.workload.size,
-            size: self.workload.size,
-            volume: 0,
-            hint: 0,
-            op: self.next_op(),
-        }
-    }
-
-    fn next_op(&mut self) -> Op {
-        match self.op_rng.unit() {
-            draw if draw < self.workload.read_ratio => Op::Read,
-            draw if draw < self.workload.read_ratio + self.workload.trim_ratio => Op::Trim,
-            _ => Op::Write,
-        }
-    }
-}
-
-impl Source for Generator {
-    fn next_batch(&mut self, batch: &mut Vec<Request>) -> Result<()> {
-        let count = self.remaining.min(BATCH as u64);
-        self.remaining -= count;
-        batch.clear();
-        batch.extend((0..count).map(|_| self.next_request()));
-        Ok(())
-    }
+/// The first stage draws as it would alone, and the others apart from it and from other seeds.
+fn seeds(seed: u64) -> impl Iterator<Item = u64> {
+    let mut rng = Rng::new(seed, SEED_STREAM);
+    std::iter::successors(Some(seed), move |_| Some(rng.below(u64::MAX)))
 }

@@ -1,44 +1,49 @@
 //! Generated workloads against their distributions.
 
-use ftlab_trace::{Op, Pattern, Rng, Workload};
+use ftlab_trace::{Op, Pattern, Rng, Stage, Workload};
 
 use crate::*;
 
 const COUNT: u64 = 100_000;
 const SLOTS: usize = 50;
 
-fn workload(pattern: Pattern) -> Workload {
-    Workload {
+fn workload(pattern: Pattern) -> Stage {
+    Stage {
         pattern,
         requests: COUNT,
         size: 3000,
+        start: 0,
         span: 3000 * SLOTS as u64 + 2999,
         read_ratio: 0.3,
         trim_ratio: 0.1,
+        flush_ratio: 0.0,
         rate: 1000.0,
         poisson: true,
         zipf_exponent: 1.0,
         hot_share: 0.2,
         hot_traffic: 0.9,
-        seed: 1,
     }
 }
 
-fn changed(pattern: Pattern, change: impl Fn(&mut Workload)) -> Workload {
+fn alone(stage: &Stage, seed: u64) -> Workload {
+    Workload::new(stage.pattern, vec![stage.clone()], seed)
+}
+
+fn changed(pattern: Pattern, change: impl Fn(&mut Stage)) -> Stage {
     let mut workload = workload(pattern);
     change(&mut workload);
     workload
 }
 
-fn column<T>(workload: &Workload, field: impl Fn(&Request) -> T) -> Vec<T> {
-    drain(workload.requests())
+fn column<T>(workload: &Stage, field: impl Fn(&Request) -> T) -> Vec<T> {
+    drain(alone(workload, 1).requests())
         .unwrap()
         .iter()
         .map(field)
         .collect()
 }
 
-fn hits(workload: &Workload) -> [usize; SLOTS] {
+fn hits(workload: &Stage) -> [usize; SLOTS] {
     let mut hits = [0; SLOTS];
     for offset in column(workload, |r| r.offset) {
         assert_eq!(offset % 3000, 0);
@@ -69,6 +74,56 @@ fn uniform_hits_every_slot_alike() {
 fn sequential_wraps_at_the_last_whole_slot() {
     let offsets = column(&workload(Pattern::Sequential), |r| r.offset);
     assert!(offsets.into_iter().eq((0..COUNT).map(|n| n % 50 * 3000)));
+}
+
+#[test]
+fn shuffled_visits_each_slot_once_a_pass_in_a_new_order() {
+    let offsets = column(&workload(Pattern::Shuffled), |r| r.offset / 3000);
+    for pass in offsets.chunks(SLOTS) {
+        let mut slots = pass.to_vec();
+        slots.sort_unstable();
+        assert!(slots.into_iter().eq(0..SLOTS as u64) && !pass.is_sorted());
+    }
+    assert_ne!(offsets[..SLOTS], offsets[SLOTS..2 * SLOTS]);
+}
+
+#[test]
+fn flushes_have_no_address_and_leave_no_hole() {
+    let requests = column(
+        &changed(Pattern::Sequential, |w| w.flush_ratio = 0.25),
+        |r| *r,
+    );
+    let (flushes, others): (Vec<Request>, _) = requests.iter().partition(|r| r.op == Op::Flush);
+    assert_share(flushes.len(), 0.25);
+    assert!(flushes.iter().all(|r| (r.offset, r.size) == (0, 0)));
+    assert!(
+        others
+            .iter()
+            .zip(0..)
+            .all(|(r, n)| r.offset == n % 50 * 3000)
+    );
+}
+
+#[test]
+fn endless_writes_take_each_stage_by_its_writes() {
+    // 60,000 writes, none, and 20,000.
+    let stages = [(0, 0.3), (1 << 30, 0.9), (2 << 30, 0.7)]
+        .map(|place| changed(Pattern::Uniform, |w| (w.start, w.read_ratio) = place));
+    let phases = Workload::new(Pattern::Phases, stages.to_vec(), 1);
+    let (mut writes, mut batch, mut drawn) = (phases.endless_writes().unwrap(), vec![], vec![]);
+    while drawn.len() < COUNT as usize {
+        writes.next_batch(&mut batch).unwrap();
+        drawn.append(&mut batch);
+    }
+    drawn.truncate(COUNT as usize);
+    assert!(drawn.iter().all(|r| r.op == Op::Write));
+    for (stage, share) in [(0, 0.75), (1, 0.0), (2, 0.25)] {
+        assert_share(
+            drawn.iter().filter(|r| r.offset >> 30 == stage).count(),
+            share,
+        );
+    }
+    assert!(alone(&stages[1], 1).endless_writes().is_none());
 }
 
 #[test]
@@ -127,11 +182,11 @@ fn rounding_does_not_bias_the_rate() {
 
 #[test]
 fn extreme_settings_stay_in_range() {
-    for &pattern in Pattern::all() {
+    for pattern in Pattern::BASIC {
         for (span, poisson, hot_share) in [(1, true, 0.5), (2, false, 1e-9), (u64::MAX, true, 1.0)]
         {
             let (requests, size, rate) = (100, 1, 1e-300);
-            let extreme = Workload {
+            let extreme = Stage {
                 requests,
                 size,
                 span,
@@ -153,19 +208,22 @@ fn extreme_settings_stay_in_range() {
 
 #[test]
 fn only_the_seed_moves_the_addresses() {
-    let offsets = |change: fn(&mut Workload)| column(&changed(Pattern::Zipf, change), |r| r.offset);
+    let offsets = |change: fn(&mut Stage)| column(&changed(Pattern::Zipf, change), |r| r.offset);
     let base = offsets(|_| {});
     assert!(base == offsets(|w| (w.rate, w.poisson, w.read_ratio) = (5.0, false, 0.0)));
-    assert!(base != offsets(|w| w.seed = 2));
+    let reseeded = drain(alone(&workload(Pattern::Zipf), 2).requests()).unwrap();
+    assert!(reseeded.iter().map(|r| r.offset).ne(base));
 }
 
 #[test]
 fn the_digest_ignores_settings_of_other_patterns() {
-    for &pattern in Pattern::all() {
-        let moves = |change: fn(&mut Workload)| {
-            changed(pattern, change).digest() != workload(pattern).digest()
-        };
-        assert!(moves(|w| w.seed = 2) && moves(|w| w.rate = 1.0));
+    for pattern in Pattern::BASIC {
+        let digest = alone(&workload(pattern), 1).digest();
+        let moves = |change: fn(&mut Stage)| alone(&changed(pattern, change), 1).digest() != digest;
+        assert_ne!(alone(&workload(pattern), 2).digest(), digest);
+        assert!(
+            moves(|w| w.rate = 1.0) && moves(|w| w.flush_ratio = 0.1) && moves(|w| w.start = 1)
+        );
         assert_eq!(moves(|w| w.zipf_exponent = 2.0), pattern == Pattern::Zipf);
         assert_eq!(moves(|w| w.hot_share = 0.5), pattern == Pattern::HotCold);
         assert_eq!(Pattern::named(pattern.name()), Some(pattern));
@@ -195,7 +253,11 @@ fn draws_and_digests_are_pinned() {
     let zipf = workload(Pattern::Zipf);
     let mixed = column(&zipf, |r| r.arrival_ns ^ r.offset << 2 ^ r.op as u64);
     let sum = mixed.into_iter().fold(0, u64::wrapping_add);
-    let pinned = format!("{sum} {} {}", zipf.digest(), open(SPC).summary().digest);
+    let pinned = format!(
+        "{sum} {} {}",
+        alone(&zipf, 1).digest(),
+        open(SPC).summary().digest
+    );
     assert_eq!(
         pinned,
         "5017257068741001 9ee53c5e877871047ab36fa3b73a0e3b 9e3accc11ecad7c03c56d034ea773fa5"

@@ -1,48 +1,116 @@
 //! What a `synth:` workload makes.
 
+mod phases;
+
+use ftlab_trace::StandIn;
+
 use super::*;
+pub use phases::{PhaseSettings, Phases};
 
 choices!(Arrivals { Poisson = "poisson", Even = "even" });
 
 settings!(WorkloadSettings, "workload." {
-    /// Requests that a `synth:` workload makes.
-    requests: u64 = "100000", Count(1, MOST_REQUESTS);
+    /// Requests that a `synth:` workload makes; `auto` is 100000, or a stand-in's own number.
+    requests: Option<u64> = "auto", Auto(Count(1, MOST_REQUESTS));
     /// Bytes in a request; `auto` is one page.
     size: Option<u64> = "auto", Auto(sectors(1 << 30));
-    /// Bytes addressed, from the first; `auto` is the whole device.
+    /// Bytes addressed, from the first; `auto` is the whole device, or a stand-in's own span.
     span: Option<u64> = "auto", Auto(bytes(512, 1 << 60));
     /// The share of requests that are reads.
     read_ratio: f64 = "0.5", SHARE;
     /// The share of requests that are trims.
     trim_ratio: f64 = "0", SHARE;
-    /// Arrivals a second.
-    rate: f64 = "500", Number(0.001, 1e9);
+    /// The share of requests that are flushes.
+    flush_ratio: f64 = "0", Number(0.0, 0.5);
+    /// Arrivals a second; `auto` is 500, or a stand-in's own rate.
+    rate: Option<f64> = "auto", Auto(Number(0.001, 1e9));
     /// Gaps between arrivals are random (`poisson`) or equal (`even`).
     arrivals: Arrivals = "poisson", one_of::<Arrivals>();
-    /// The skew of `synth:zipf`: rank r is drawn in proportion to 1/r to this power.
-    zipf_exponent: f64 = "0.99", Number(0.0, 10.0);
+    /// The skew of `synth:zipf` and the stand-ins: rank r is drawn in proportion to 1/r to this
+    /// power. `auto` is 0.99, or a stand-in's own.
+    zipf_exponent: Option<f64> = "auto", Auto(Number(0.0, 10.0));
     /// The share of the span that is hot in `synth:hot-cold`.
     hot_share: f64 = "0.2", SHARE;
     /// The share of requests that go to the hot part in `synth:hot-cold`.
     hot_traffic: f64 = "0.8", SHARE;
+    /// The phases of `synth:phases`: each a pattern, then the `workload.` settings that it
+    /// changes, or `bytes` to move or `start` address.
+    phases: Phases = "none", phases::PhaseList;
 });
 
+impl WorkloadSettings {
+    /// The requests, rate and exponent, with `auto` worked out.
+    pub(crate) fn figures(&self, paper: Option<&StandIn>) -> (u64, f64, f64) {
+        let own = paper.map(|paper| (paper.requests, paper.rate, paper.zipf_exponent));
+        let (requests, rate, exponent) = own.unwrap_or((100_000, 500.0, 0.99));
+        (
+            self.requests.unwrap_or(requests),
+            self.rate.unwrap_or(rate),
+            self.zipf_exponent.unwrap_or(exponent),
+        )
+    }
+
+    /// As a result shows them. A stand-in's stay `auto`, so that they suit another stand-in too.
+    pub(crate) fn shown(&self, pattern: Option<Pattern>) -> Self {
+        let mut shown = self.clone();
+        if pattern.and_then(Pattern::stand_in).is_none() {
+            let (requests, rate, exponent) = self.figures(None);
+            (shown.requests, shown.rate) = (Some(requests), Some(rate));
+            shown.zipf_exponent = Some(exponent);
+        }
+        shown
+    }
+}
+
+/// Those that a phase may change.
+static BY_PHASE: [&str; 11] = [
+    "workload.requests",
+    "workload.size",
+    "workload.span",
+    "workload.read_ratio",
+    "workload.trim_ratio",
+    "workload.flush_ratio",
+    "workload.rate",
+    "workload.arrivals",
+    "workload.zipf_exponent",
+    "workload.hot_share",
+    "workload.hot_traffic",
+];
+
+/// Why a pattern has no use for the setting, if it has none.
+fn ignored_by(pattern: Pattern, key: &str) -> Option<&'static str> {
+    let is_stand_in = pattern.stand_in().is_some();
+    match key.strip_prefix("workload.")? {
+        "size" | "read_ratio" | "trim_ratio" | "flush_ratio" if is_stand_in => {
+            Some("a stand-in keeps its trace's sizes and mix")
+        }
+        "zipf_exponent" if pattern != Pattern::Zipf && !is_stand_in => Some("it needs synth:zipf"),
+        "hot_share" | "hot_traffic" if pattern != Pattern::HotCold => {
+            Some("it needs synth:hot-cold")
+        }
+        _ => None,
+    }
+}
+
 pub(super) fn unused(settings: &Settings, pattern: Option<Pattern>) -> Vec<Unused> {
-    vec![
+    let Some(pattern) = pattern else {
+        let why = "it sets up synth: workloads, and the trace is a file";
+        return vec![(true, &["workload."], why)];
+    };
+    let phases = settings.workload.by_phase().unwrap_or_default();
+    let by_pattern = BY_PHASE.iter().filter_map(|key| {
+        let why = match pattern {
+            Pattern::Phases => (!phases.iter().any(|phase| phase.inherits(key)))
+                .then_some("each phase sets its own, or has no use for it"),
+            _ => ignored_by(pattern, key),
+        };
+        Some((true, std::slice::from_ref(key), why?))
+    });
+    let by_mode: [Unused; 3] = [
         (
-            pattern.is_none(),
-            &["workload."],
-            "it sets up synth: workloads, and the trace is a file",
-        ),
-        (
-            pattern != Some(Pattern::Zipf),
-            &["workload.zipf_exponent"],
-            "it needs synth:zipf",
-        ),
-        (
-            pattern != Some(Pattern::HotCold),
-            &["workload.hot_share", "workload.hot_traffic"],
-            "it needs synth:hot-cold",
+            pattern != Pattern::Phases,
+            &["workload.phases"],
+            "it needs synth:phases",
         ),
         (
             !settings.timing.enabled,
@@ -54,5 +122,6 @@ pub(super) fn unused(settings: &Settings, pattern: Option<Pattern>) -> Vec<Unuse
             &["workload.rate", "workload.arrivals"],
             "it needs host.replay=timed",
         ),
-    ]
+    ];
+    by_pattern.chain(by_mode).collect()
 }

@@ -1,0 +1,186 @@
+"""`ftlab trace convert` and `generate`."""
+
+import json
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import ftlab
+import polars as pl
+import pytest
+from helpers import COMMAND, PAGE, SAMPLES, TIMEOUT, command, needs_samples, read, spc, write
+from trace_helpers import requests_of, stats, tool
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+FILES = {
+    "parquet": "o.parquet",
+    "table": "o.csv",
+    "spc": "o.spc",
+    "msr": "o.csv",
+    "mqsim": "o.trace",
+    "fio": "o.iolog",
+}
+PLAIN = spc([write(1, 2, at=0, volume=3), read(0.125, at=1_500_000_000, volume=7)])
+# What only some formats can hold.
+AWKWARD = """arrival_ns,op,offset,size,volume
+0,write,1000,100,disk_a
+1050,trim,4096,4096,disk_b
+2000,flush,0,0,disk_a
+3000,read,512,512,disk_b
+"""
+
+
+def convert(text, to, settings=()):
+    Path("in.txt").write_text(text)
+    return tool("convert", "in.txt", "--to", to, "-o", FILES[to], settings=settings)
+
+
+@pytest.mark.parametrize(
+    ("to", "text"),
+    [
+        ("spc", "3,8,8192,w,0.000000000\n7,1,4096,r,1.500000000\n"),
+        ("msr", "0,trace,3,Write,4096,8192,0\n15000000,trace,7,Read,512,4096,0\n"),
+        ("mqsim", "0 3 8 16 0\n1500000000 7 1 8 1\n"),
+        (
+            "fio",
+            "fio version 3 iolog\n0 trace-3.img add\n0 trace-7.img add\n0 trace-3.img open\n"
+            "0 trace-7.img open\n0 trace-3.img write 4096 8192\n1500000 trace-7.img read 512 4096\n"
+            "1500000 trace-3.img close\n1500000 trace-7.img close\n",
+        ),
+    ],
+)
+def test_each_format_is_written_in_its_own_units(to, text):
+    convert(PLAIN, to)
+    assert Path(FILES[to]).read_text() == text
+
+
+@pytest.mark.parametrize("to", FILES)
+def test_each_format_round_trips(to):
+    convert(PLAIN, to)
+    assert stats(FILES[to])["trace"]["digest"] == stats("in.txt")["trace"]["digest"]
+
+
+@needs_samples
+@pytest.mark.parametrize("to", FILES)
+def test_a_real_trace_round_trips(to):
+    sample = SAMPLES / "spc" / "Financial_mini.spc"
+    tool("convert", sample, "--to", to, "-o", FILES[to])
+    assert stats(FILES[to])["trace"]["digest"] == stats(sample)["trace"]["digest"]
+
+
+@pytest.mark.parametrize(
+    ("to", "losses"),
+    [
+        ("parquet", []),
+        ("table", []),
+        ("spc", ["no trims: left out 1", "no flushes: left out 1", "widened 1", "names"]),
+        ("msr", ["no trims", "no flushes", "names"]),
+        ("mqsim", ["no trims", "no flushes", "widened 1", "names", "overwrite each other"]),
+        ("fio", ["1000 ns: rounded down 1", "overwrite each other"]),
+    ],
+)
+def test_what_a_format_cannot_hold_is_said(to, losses):
+    warnings = [line for line in convert(AWKWARD, to).splitlines() if "warning: " in line]
+    assert len(warnings) == len(losses)
+    assert all(words in line for words, line in zip(losses, warnings, strict=True))
+    back = requests_of(FILES[to])
+    if not losses:
+        assert back == requests_of("in.txt")
+    if to == "fio":
+        assert [row["op"] for row in back] == ["write", "trim", "flush", "read"]
+    if to == "mqsim":
+        assert (back[0]["offset"], back[0]["size"]) == (512, 1024)
+
+
+def test_volumes_can_be_laid_in_one_address_space():
+    # Volume 3 ends within its first block, so volume 7 starts at the second.
+    said = convert(PLAIN, "mqsim", {"trace.volumes": "separate", "geometry.pages": 64})
+    assert Path("o.trace").read_text() == f"0 0 8 16 0\n1500000000 0 {64 * 8 + 1} 8 1\n"
+    assert "warning" not in said
+
+
+def test_a_folded_request_goes_on_at_the_start():
+    Path("t.spc").write_text(spc([write(2 * 16384 - 1, 2)]))
+    requests = requests_of("t.spc", settings={"trace.fit": "fold", "geometry.capacity": "64MiB"})
+    assert [(row["offset"], row["size"]) for row in requests] == [(16383 * PAGE, PAGE), (0, PAGE)]
+
+
+@pytest.mark.parametrize("to", FILES)
+def test_a_generated_stand_in_stays_recognisable(to):
+    short = {"workload.requests": 200}
+    said = tool("generate", "dftl-financial", "--to", to, "-o", FILES[to], settings=short)
+    assert stats(FILES[to])["requests"] == 200
+    if to == "mqsim":
+        assert "put synth in the file's name" in said
+    elif to == "parquet":
+        assert set(pl.read_parquet("o.parquet")["source"]) == {"synth:dftl-financial"}
+    else:
+        lines = Path(FILES[to]).read_text().replace("synth-", "synth:").splitlines()
+        assert all("synth:dftl-financial" in line for line in lines[1:])
+
+
+def test_a_generated_file_runs_as_its_workload_does():
+    mix = {"workload.requests": 3000, "workload.trim_ratio": 0.1, "workload.flush_ratio": 0.1}
+    tool("generate", "synth:zipf", "-o", "z.parquet", settings=mix)
+    direct, by_file = ftlab.simulate("synth:zipf", settings=mix), ftlab.simulate("z.parquet")
+    assert all(direct[key] == by_file[key] for key in ("host", "latency_us", "flash"))
+
+
+@pytest.mark.skipif(not shutil.which("fio"), reason="needs fio, version 3.31 or later")
+def test_fio_replays_our_iolog():
+    workload = {"requests": 300, "span": "1MiB", "rate": 1e5, "flush_ratio": 0.02}
+    workload = {f"workload.{key}": value for key, value in workload.items()}
+    tool("generate", "uniform", "-o", "w.iolog", settings=workload)
+    Path("synth-uniform-0.img").write_bytes(bytes(1 << 20))
+    fio = ["fio", "--name=replay", "--read_iolog=w.iolog", "--output-format=json"]
+    done = subprocess.run(fio, capture_output=True, check=True, timeout=TIMEOUT)
+    job, ours = json.loads(done.stdout)["jobs"][0], stats("synth:uniform", settings=workload)
+    assert (job["error"], done.stderr) == (0, b"")
+    assert job["read"]["io_bytes"] == ours["bytes_read"]
+    assert job["write"]["io_bytes"] == ours["bytes_written"]
+    assert job["sync"]["lat_ns"]["N"] == ours["flushes"] > 0
+
+
+def test_it_works_between_two_pipes():
+    done = command("trace", "convert", "-", "--to", "spc", "-o", "-", input=PLAIN)
+    assert (done.returncode, done.stdout, done.stderr) == (0, PLAIN, "")
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["t.spc", "-o", "t.spc"], "also an input"),
+        (["t.spc", "-o", "o.csv"], "add --to"),
+        (["t.spc", "-o", "-", "--to", "parquet"], "name a .parquet file"),
+        (["t.spc", "-o", "o.parquet", "--to", "msr"], "would pass for parquet"),
+        (["t.spc", "-o", "o.gz", "--to", "spc"], "plain text"),
+        (["bad.spc", "-o", "t.spc"], "bad.spc, line 3"),
+        (["trims.spc", "-o", "t.spc"], "nothing is left"),
+    ],
+)
+def test_a_mistake_changes_no_file(args, words):
+    files = {"t.spc": PLAIN, "bad.spc": PLAIN + "0,x,512,r,2.0\n", "trims.spc": "0,0,512,t,0.0\n"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    with pytest.raises(ftlab.InputError, match=words):
+        tool("convert", *args)
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+@pytest.mark.parametrize("args", [["generate", "-o", "o.spc"], ["stats", "--json", "s.json"]])
+def test_ctrl_c_leaves_nothing_behind(args):
+    endless = ["synth:uniform", "--set", "workload.requests=1000G"]
+    with subprocess.Popen([*COMMAND, "trace", *args, *endless], stderr=subprocess.PIPE) as process:
+        try:
+            deadline = time.monotonic() + TIMEOUT
+            while not any(Path().iterdir()) and time.monotonic() < deadline:
+                time.sleep(0.01)
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(TIMEOUT) == 130
+        finally:
+            process.kill()
+    assert not any(Path().iterdir())
