@@ -3,6 +3,7 @@
 #[allow(dead_code)]
 mod budget;
 mod buffer;
+mod cut;
 mod firmware;
 
 use std::collections::VecDeque;
@@ -18,6 +19,8 @@ use crate::{Error, Result};
 #[allow(unused_imports)]
 pub use budget::spend_ram;
 pub use buffer::{BufferCounts, WriteBufferUse};
+use cut::Power;
+pub use cut::PowerLoss;
 pub(crate) use firmware::Firmware;
 
 /// About 146 years, which leaves room for any run to finish within 64 bits.
@@ -38,6 +41,8 @@ pub struct Drive {
     firmware: Firmware,
     flash: Flash,
     shadow: Option<Shadow>,
+    /// Only if the settings arm a cut.
+    power: Option<Box<Power>>,
     controller: Resource,
     command_ns: u64,
     timed: bool,
@@ -64,7 +69,13 @@ impl Drive {
         Self::check_settings(settings)?;
         let geometry = Geometry::new(settings)?;
         let filled = filled.min(geometry.logical_pages());
+        let power = Power::new(settings, &geometry)?;
+        // It is the verifier that finds what a cut lost.
+        let verify = verify || power.is_some();
         let mut flash = Flash::new(&geometry, &settings.timing, verify);
+        if power.is_some() {
+            flash.arm(settings.power.save_interval > 0);
+        }
         let controller = flash.timeline.add_resource("controller");
         let firmware = Firmware::new(settings, &mut flash, filled)?;
         Ok(Self {
@@ -72,6 +83,7 @@ impl Drive {
             idle_delay_ns: firmware.ftl.idle_delay_ns(),
             firmware,
             flash,
+            power,
             shadow: verify.then(|| Shadow::new(geometry.logical_pages(), filled)),
             command_ns: settings.timing.command,
             timed: settings.timing.enabled,
@@ -90,7 +102,8 @@ impl Drive {
     /// Refuses settings that make no sense, whatever the trace.
     pub fn check_settings(settings: &Settings) -> Result<()> {
         (settings.ftl.check)(settings)?;
-        buffer::check(settings)
+        buffer::check(settings)?;
+        cut::check(settings)
     }
 
     /// Serves a request at once and unreported, and gives its pages. Only before [`Self::start`].
@@ -110,6 +123,10 @@ impl Drive {
     pub fn start(&mut self, record: bool) -> Result<()> {
         self.flush()?;
         self.started = true;
+        if let Some(shadow) = self.shadow.as_mut().filter(|_| self.power.is_some()) {
+            shadow.keep_history();
+            self.flash.save_directory(Ticket::DONE)?;
+        }
         if self.timed {
             self.flash.timeline.enable();
         }
@@ -122,7 +139,8 @@ impl Drive {
 
     /// Starts to write back all that is dirty in RAM, which leaves the caches empty.
     pub fn flush(&mut self) -> Result<()> {
-        self.in_background(Firmware::flush).map(drop)
+        self.in_background(Firmware::flush)?;
+        self.cut_if_due()
     }
 
     /// Work that no request asked for is put down to the latest one.
@@ -159,6 +177,7 @@ impl Drive {
     /// Counts only the work of requests that enter the device from now on.
     pub fn restart_counts(&mut self, record: bool) {
         self.flash.start_counting(record);
+        self.aim_cut();
     }
 
     pub fn flash(&self) -> &Flash {
@@ -235,6 +254,7 @@ impl Drive {
         } else {
             self.admit(id, request)?;
             self.collect_finished()?;
+            self.cut_if_due()?;
         }
         Ok(id)
     }
@@ -261,6 +281,7 @@ impl Drive {
                  or set host.replay=closed or timing.enabled=false",
             ));
         }
+        while self.power.is_some() && self.step_while_armed(Some(time_ns))? {}
         while self.flash.timeline.step(time_ns) || self.work_while_idle(time_ns)? {
             self.collect_finished()?;
         }
@@ -271,6 +292,9 @@ impl Drive {
     /// Advances to the next instant at which anything happens; false if nothing is left to.
     #[inline]
     pub fn step(&mut self) -> Result<bool> {
+        if self.power.is_some() {
+            return self.step_while_armed(None);
+        }
         let stepped = self.flash.timeline.step(u64::MAX);
         self.collect_finished()?;
         Ok(stepped)
@@ -311,6 +335,9 @@ impl Drive {
 
     #[inline(always)]
     fn admit(&mut self, id: u64, request: Request) -> Result<()> {
+        if self.power.is_some() {
+            self.prepare_for_cut(id)?;
+        }
         let timeline = &mut self.flash.timeline;
         let accepted = timeline.occupy(self.controller, self.command_ns, Ticket::DONE);
         let (done, pages) = self.serve(id, &request, accepted)?;
@@ -322,6 +349,10 @@ impl Drive {
             finish_ns: self.now(),
         };
         if !self.flash.timeline.is_enabled() {
+            if self.power.is_some() && self.flash.is_cut_due() {
+                self.fail_and_recover(&[id])?;
+                return self.admit_queued(id, request);
+            }
             self.finished.push_back(completion);
             return Ok(());
         }
@@ -362,7 +393,10 @@ impl Drive {
 
     #[cold]
     fn sync(&mut self) -> Result<Ticket> {
-        let done = self.firmware.sync(&mut self.flash)?;
+        let done = match self.sync_map()? {
+            Some(done) => done,
+            None => self.firmware.sync(&mut self.flash)?,
+        };
         if let Some(shadow) = &mut self.shadow {
             shadow.follow(&mut self.flash, None)?;
         }

@@ -3,6 +3,7 @@
 use super::demand::{self, Backing, DemandMap, Options, Recency, SegmentedLru, Slot};
 use super::page_mapped::{self, MapStatus, PageMapped};
 use super::page_table::PageTable;
+use super::recovery::Store;
 use super::translation::{self, CachedPages, Change, InFlash, TranslationPages};
 use super::{Cached, Ftl, Scheme};
 use crate::Result;
@@ -21,6 +22,8 @@ pub const SCHEME: Scheme = Scheme {
         "mapping.batch_update",
         "mapping.concurrency",
         "mapping.page_share",
+        "power.recovery",
+        "power.save_interval",
         "host.flush_at_end",
     ],
     fixes: &[],
@@ -185,6 +188,10 @@ impl Backing for SecondLevel {
 
     fn cached(&self) -> Vec<Cached> {
         self.pages.cached()
+    }
+
+    fn store(&mut self) -> Store<'_> {
+        Store::Flash(&mut self.pages.in_flash)
     }
 
     fn status(&self) -> MapStatus {

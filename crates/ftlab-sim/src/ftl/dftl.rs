@@ -3,6 +3,7 @@
 use super::demand::{self, DemandMap, FlashMap, Options, SegmentedLru};
 use super::page_mapped::PageMapped;
 use super::translation::{self, TranslationPages};
+use super::write_through::WriteThrough;
 use super::{Ftl, Scheme};
 use crate::Result;
 use crate::config::Settings;
@@ -22,6 +23,8 @@ pub const SCHEME: Scheme = Scheme {
         "mapping.lazy_copying",
         "mapping.write_through",
         "mapping.concurrency",
+        "power.recovery",
+        "power.save_interval",
         "host.flush_at_end",
     ],
     fixes: &[],
@@ -33,12 +36,21 @@ pub const SCHEME: Scheme = Scheme {
 };
 
 fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
-    let (space, pages) = TranslationPages::filled(settings, flash, filled)?;
-    let options = Options {
+    let (space, mut pages) = TranslationPages::filled(settings, flash, filled)?;
+    let mut options = Options {
         prefetch: settings.mapping.prefetch,
         ..Options::new(settings, flash.geometry(), settings.mapping.cache)
     };
+    let writes_through = settings.mapping.write_through;
+    if writes_through {
+        (options.lazy_copying, options.batch_update) = (false, true);
+        pages.write_through();
+    }
     let recency = SegmentedLru::new(&settings.mapping, options.capacity);
     let map = DemandMap::new(settings, flash, options, recency, FlashMap::new(pages));
-    Ok(Box::new(PageMapped::new(space, map)))
+    let core = PageMapped::new(space, map);
+    Ok(match writes_through {
+        true => Box::new(WriteThrough(core)),
+        false => Box::new(core),
+    })
 }

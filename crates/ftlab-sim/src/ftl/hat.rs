@@ -3,6 +3,7 @@
 use super::demand::{self, Backing, DemandMap, Options, Recency, SegmentedLru, Slot};
 use super::page_mapped::{self, MapStatus, PageMapped};
 use super::page_table::PageTable;
+use super::recovery::Store;
 use super::{Ftl, Scheme};
 use crate::Result;
 use crate::config::{PcmSettings, Settings};
@@ -20,6 +21,7 @@ pub const SCHEME: Scheme = Scheme {
         "mapping.protected",
         "mapping.lazy_copying",
         "pcm.",
+        "power.recovery",
         "host.flush_at_end",
     ],
     fixes: &[],
@@ -51,35 +53,54 @@ fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn 
     Ok(Box::new(PageMapped::new(space, map)))
 }
 
-struct Pcm {
+pub struct Pcm {
     settings: PcmSettings,
     /// The SMT, with the values of queued write-backs: look-ups see those.
-    table: PageTable,
+    pub table: PageTable,
     chip: Resource,
     queue: Pool,
     queue_bytes: u64,
     /// When the write-back just queued could start, but for the look-up that evicted its entry.
-    behind_look_up: Option<Ticket>,
+    behind_look_up: Option<(Lpn, Ticket)>,
     /// The place in the queue of collection's latest update.
     stall: Ticket,
 }
 
 impl Pcm {
     /// Only for an entry that holds a place in the queue from `after` on.
-    fn write(&mut self, flash: &mut Flash, after: Ticket) -> Ticket {
+    fn write(&mut self, flash: &mut Flash, lpn: Lpn, after: Ticket) -> Result<Ticket> {
         flash.tally.pcm_writes += 1;
         let written = flash
             .timeline
             .occupy_behind(self.chip, self.settings.write, after);
         flash.timeline.give_back(self.queue, written);
-        written
+        flash.note_pcm_write(lpn, self.table.get(lpn), written)?;
+        Ok(written)
     }
 
-    fn write_queued(&mut self, flash: &mut Flash, after: Ticket) -> Ticket {
-        self.behind_look_up.take().map_or(Ticket::DONE, |ready| {
-            let ready = flash.timeline.join(ready, after);
-            self.write(flash, ready)
-        })
+    fn write_queued(&mut self, flash: &mut Flash, after: Ticket) -> Result<Ticket> {
+        self.behind_look_up
+            .take()
+            .map_or(Ok(Ticket::DONE), |(lpn, ready)| {
+                let ready = flash.timeline.join(ready, after);
+                self.write(flash, lpn, ready)
+            })
+    }
+
+    /// Recovery reads every entry, to learn which pages are live.
+    pub fn read_all(&self, flash: &mut Flash) -> Ticket {
+        let entries = flash.geometry().logical_pages();
+        flash.tally.pcm_reads += entries;
+        flash
+            .timeline
+            .occupy(self.chip, entries * self.settings.read, Ticket::DONE)
+    }
+
+    /// Recovery corrects an entry.
+    pub fn rewrite(&mut self, flash: &mut Flash, lpn: Lpn) -> Result<()> {
+        let granted = flash.timeline.acquire(self.queue);
+        flash.wait_for(granted);
+        self.write(flash, lpn, granted).map(drop)
     }
 }
 
@@ -94,11 +115,11 @@ impl Backing for Pcm {
             return Ok(after);
         };
         let pcm = &mut map.backing;
-        pcm.write_queued(flash, Ticket::DONE);
+        pcm.write_queued(flash, Ticket::DONE)?;
         pcm.table.set(change.lpn, change.ppn);
         let granted = flash.timeline.acquire(pcm.queue);
         let queued = flash.timeline.join(after, granted);
-        pcm.behind_look_up = Some(flash.timeline.join(queued, change.programmed));
+        pcm.behind_look_up = Some((change.lpn, flash.timeline.join(queued, change.programmed)));
         Ok(queued)
     }
 
@@ -112,7 +133,7 @@ impl Backing for Pcm {
         flash.tally.pcm_reads += 1;
         let after = flash.after_acceptance(after);
         let read = flash.timeline.occupy(pcm.chip, pcm.settings.read, after);
-        pcm.write_queued(flash, read);
+        pcm.write_queued(flash, read)?;
         Ok((read, false))
     }
 
@@ -128,7 +149,7 @@ impl Backing for Pcm {
                 pcm.table.set(lpn, Some(moved.to));
                 pcm.stall = flash.timeline.acquire(pcm.queue);
                 let ready = flash.timeline.join(pcm.stall, moved.programmed);
-                pcm.write(flash, ready);
+                pcm.write(flash, lpn, ready)?;
             }
         }
         Ok(())
@@ -138,7 +159,7 @@ impl Backing for Pcm {
         map: &mut DemandMap<R, Self>,
         (_, flash): (&mut Space, &mut Flash),
     ) -> Result<Ticket> {
-        Ok(map.backing.write_queued(flash, Ticket::DONE))
+        map.backing.write_queued(flash, Ticket::DONE)
     }
 
     fn take_stall(&mut self) -> Ticket {
@@ -152,6 +173,10 @@ impl Backing for Pcm {
 
     fn peek(&self, _: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
         Ok(self.table.get(lpn))
+    }
+
+    fn store(&mut self) -> Store<'_> {
+        Store::Pcm(self)
     }
 
     fn status(&self) -> MapStatus {

@@ -10,15 +10,17 @@ mod page;
 mod page_mapped;
 mod page_table;
 mod parallel;
+mod recovery;
 mod registry;
 mod request;
 mod translation;
 mod weco;
+mod write_through;
 
 pub use request::{Access, HostPage, HostRequest};
 
 use crate::Result;
-use crate::config::{Named, Separation, Settings};
+use crate::config::{Named, PowerSettings, Separation, Settings};
 use crate::nand::{Content, Flash, Geometry, Lpn, Owner, Ppn};
 use crate::timing::Ticket;
 
@@ -45,6 +47,13 @@ pub trait Ftl: Send {
 
     /// Writes back all that is dirty in RAM, and leaves the caches empty.
     fn flush(&mut self, flash: &mut Flash) -> Result<Ticket>;
+
+    /// After a power cut, on an FTL newly built for an empty drive: finds its pages in flash. Every
+    /// readable page counts as live until it is invalidated. A scheme that can do this lists
+    /// `power.recovery` among its settings.
+    fn recover(&mut self, _flash: &mut Flash, _power: &PowerSettings) -> Result<()> {
+        Err(crate::Error::fault("the scheme has no recovery"))
+    }
 
     /// What a read of this page would find through the FTL's own structures, at no cost.
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Content>> {

@@ -2,6 +2,7 @@
 
 use super::page_mapped::{self, MapStatus, PageMap, PageMapped, Translate};
 use super::page_table::PageTable;
+use super::recovery::Store;
 use super::{Ftl, Scheme};
 use crate::Result;
 use crate::config::Settings;
@@ -12,7 +13,7 @@ use crate::timing::Ticket;
 pub const SCHEME: Scheme = Scheme {
     name: "page",
     summary: "The whole page map in RAM: the unbounded reference.",
-    settings: &["mapping.address_size"],
+    settings: &["mapping.address_size", "power.recovery"],
     fixes: &[],
     needs_dram: true,
     check: page_mapped::check,
@@ -63,6 +64,10 @@ impl PageMap for RamMap {
     #[inline]
     fn table(&self) -> &PageTable {
         &self.table
+    }
+
+    fn store(&mut self) -> Store<'_> {
+        Store::Ram(&mut self.table)
     }
 
     fn status(&self) -> MapStatus {

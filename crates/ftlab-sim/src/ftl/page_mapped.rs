@@ -1,8 +1,9 @@
 //! The way of a read, write or trim through any scheme that maps single pages.
 
 use super::page_table::PageTable;
+use super::recovery::Store;
 use super::{Access, Cached, Ftl, HostPage, HostRequest, Status};
-use crate::config::{Allocation, GcUnit, Settings};
+use crate::config::{Allocation, GcUnit, PowerSettings, Settings};
 use crate::gc::{Provision, Relocate, Space};
 use crate::nand::{Cause, Content, Flash, Geometry, Lpn, Owner, Ppn};
 use crate::timing::{Gather, Ticket};
@@ -39,6 +40,9 @@ pub trait PageMap: Relocate + Send {
 
     /// The whole map, wherever it is kept, and however stale.
     fn table(&self) -> &PageTable;
+
+    /// For recovery, which fills it while the caches are empty.
+    fn store(&mut self) -> Store<'_>;
 
     /// See [`Ftl::prefetch`].
     fn prefetch(&self, _next: Lpn, _soon: Lpn) {}
@@ -109,7 +113,7 @@ pub struct PageMapped<M> {
     pub space: Space,
     pub map: M,
     /// Data pages programmed with no old copy dropped, less those trimmed.
-    mapped_pages: u64,
+    pub(super) mapped_pages: u64,
 }
 
 impl<M: PageMap> PageMapped<M> {
@@ -258,6 +262,10 @@ impl<M: Translate> Ftl for PageMapped<M> {
 
     fn flush(&mut self, flash: &mut Flash) -> Result<Ticket> {
         self.flush_map(flash)
+    }
+
+    fn recover(&mut self, flash: &mut Flash, power: &PowerSettings) -> Result<()> {
+        self.rebuild(flash, power)
     }
 
     fn locate(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {

@@ -21,6 +21,12 @@ pub trait Relocate {
     /// translation pages, and be called again for those that their collection moves.
     fn relocate(&mut self, space: &mut Space, flash: &mut Flash, moves: &mut [Move]) -> Result<()>;
 
+    /// After [`Self::relocate`], and before a data victim is erased. It may write translation pages.
+    #[inline]
+    fn before_erase(&mut self, _space: &mut Space, _flash: &mut Flash) -> Result<()> {
+        Ok(())
+    }
+
     /// For a map that learns late which pages have died: settles whether `page` is really live, or,
     /// given none, settles any. True if that may have marked pages dead. It must program nothing.
     #[inline]
@@ -101,6 +107,14 @@ impl Space {
         }
         self.collecting = false;
         Ok(true)
+    }
+
+    /// Runs `write`, whose translation pages may set off the collection of their own kind alone.
+    pub fn sparing_data<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let was_collecting = std::mem::replace(&mut self.collecting, true);
+        let outcome = write(self);
+        self.collecting = was_collecting;
+        outcome
     }
 
     /// The erases and row of the pool's least worn full unit, if wear is tracked.
@@ -194,6 +208,9 @@ impl Space {
         }
         map.relocate(self, flash, &mut moves)?;
         self.moves[unit.class as usize] = moves;
+        if unit.class == Class::Data {
+            map.before_erase(self, flash)?;
+        }
 
         for member in 0..self.provision.width {
             flash.erase(self.block_at(pool, row.into(), member), cause, Ticket::DONE)?;

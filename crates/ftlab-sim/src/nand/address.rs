@@ -56,7 +56,7 @@ impl Owner {
 }
 
 /// A fingerprint that stands for a page's bytes. Flash keeps it only while verifying.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Content(u64);
 
 impl Content {

@@ -26,6 +26,7 @@ pub struct PageCounts {
     pub free: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Cells {
     geometry: Geometry,
     fill: Fill,
@@ -201,6 +202,17 @@ impl Cells {
         block.erases = block.erases.saturating_add(1);
         block.counted_erases = block.counted_erases.saturating_add(1);
         Ok(())
+    }
+
+    /// Becomes `earlier`, which lacks the latest operations. Their erases are no longer counted.
+    pub fn go_back_to(&mut self, earlier: &Self) {
+        let ahead = std::mem::replace(self, earlier.clone());
+        for (id, block) in ahead.touched_blocks() {
+            let kept = self.block_mut(id);
+            kept.counted_erases = block
+                .counted_erases
+                .saturating_sub(block.erases - kept.erases);
+        }
     }
 
     pub fn page_counts(&self) -> PageCounts {

@@ -2,6 +2,7 @@
 
 use super::cells::Cells;
 use super::journal::Journal;
+use super::power::{Armed, Effect};
 use super::{
     Block, BlockId, Cause, Content, Fill, Geometry, Lpn, OpCounts, OpKind, Operation, Owner,
     PageCounts, Ppn, Tally, Tpn,
@@ -24,13 +25,13 @@ pub struct Flash {
     pub timeline: Timeline,
     pub tally: Tally,
     pub(crate) buffer_counts: BufferCounts,
-    geometry: Geometry,
-    timing: TimingSettings,
+    pub(super) geometry: Geometry,
+    pub(super) timing: TimingSettings,
     page_bus_ns: u32,
     die_of_plane: Vec<u32>,
-    cells: Cells,
-    counts: OpCounts,
-    issued: u64,
+    pub(super) cells: Cells,
+    pub(super) counts: OpCounts,
+    pub(super) issued: u64,
     /// The request being served, and the ticket that all of its operations wait for.
     request: (u64, Ticket),
     in_background: bool,
@@ -42,6 +43,9 @@ pub struct Flash {
     padding: Vec<Lpn>,
     seen: Option<Vec<Seen>>,
     journal: Option<Journal>,
+    /// The id of the first operation that is counted.
+    pub(super) first_counted: u64,
+    pub(super) armed: Option<Box<Armed>>,
 }
 
 /// The limits on page size and byte time keep this within 32 bits.
@@ -70,11 +74,18 @@ impl Flash {
             padding: Vec::new(),
             seen: verify.then(Vec::new),
             journal: None,
+            first_counted: 1,
+            armed: None,
         }
     }
 
-    /// Starts from a filled drive. Only before the first operation.
+    /// Starts from a filled drive. Only before the first operation; after a power cut it does nothing.
     pub fn preload(&mut self, fill: Fill) {
+        match &mut self.armed {
+            Some(armed) if armed.was_cut => return,
+            Some(armed) => armed.preload(&self.geometry, fill),
+            None => {}
+        }
         self.cells = Cells::new(&self.geometry, fill, self.seen.is_some());
     }
 
@@ -125,20 +136,34 @@ impl Flash {
     ) -> Result<(Content, Ticket)> {
         let content = self.cells.read(ppn)?;
         let (id, page) = self.geometry.block_and_page(ppn);
-        self.count(OpKind::Read, cause, id, Some(page));
+        let cause = self.count(OpKind::Read, cause, id, Some(page));
         self.counts.bytes_read += bytes;
+        let ticket = self.time_read((id, page), bytes, after);
+        if self.is_armed() {
+            self.log(Effect::Read, ticket, Some((OpKind::Read, cause, bytes)))?;
+        }
+        Ok((content, ticket))
+    }
+
+    #[inline(always)]
+    fn time_read(&mut self, (id, page): (BlockId, u64), bytes: u64, after: Ticket) -> Ticket {
         if !self.timeline.is_enabled() {
-            return Ok((content, Ticket::DONE));
+            return Ticket::DONE;
         }
         let job = Job {
-            bus_ns: transfer_ns(bytes, self.timing.byte),
+            bus_ns: self.transfer_ns(bytes),
             ..self.job(id, Phases::CellThenBus, self.timing.read)
         };
         let programmed = self.unfinished_program(id, page);
         let ticket = (self.timeline).schedule(job, [after, self.request.1, programmed]);
         let block = self.cells.block_mut(id);
         self.timeline.gather(&mut block.in_use, ticket);
-        Ok((content, ticket))
+        ticket
+    }
+
+    #[inline]
+    pub(super) fn transfer_ns(&self, bytes: u64) -> u32 {
+        transfer_ns(bytes, self.timing.byte)
     }
 
     /// Walks back through the block's unfinished programs, which end in order.
@@ -165,9 +190,19 @@ impl Flash {
     ) -> Result<Ticket> {
         self.cells.program(ppn, owner, content)?;
         let (id, page) = self.geometry.block_and_page(ppn);
-        self.count(OpKind::Program, cause, id, Some(page));
+        let cause = self.count(OpKind::Program, cause, id, Some(page));
+        let ticket = self.time_program((id, page), after);
+        if self.is_armed() {
+            let effect = Effect::Program(ppn, owner, content);
+            self.log(effect, ticket, Some((OpKind::Program, cause, 0)))?;
+        }
+        Ok(ticket)
+    }
+
+    #[inline(always)]
+    fn time_program(&mut self, (id, page): (BlockId, u64), after: Ticket) -> Ticket {
         if !self.timeline.is_enabled() {
-            return Ok(Ticket::DONE);
+            return Ticket::DONE;
         }
         let job = self.job(id, Phases::BusThenCell, self.timing.program);
         let block = self.cells.block_mut(id);
@@ -178,7 +213,7 @@ impl Flash {
             ..job
         };
         block.last_write = (self.timeline).schedule(job, [after, self.request.1, job.previous]);
-        Ok(block.last_write)
+        block.last_write
     }
 
     /// Marks a page dead. Its block can't be erased before `superseded_by` is done.
@@ -194,14 +229,30 @@ impl Flash {
     pub fn erase(&mut self, id: BlockId, cause: Cause, after: Ticket) -> Result<Ticket> {
         self.cells.erase(id)?;
         self.count(OpKind::Erase, cause, id, None);
+        let ticket = self.time_erase(id, after);
+        if self.is_armed() {
+            self.log(Effect::Erase(id), ticket, Some((OpKind::Erase, cause, 0)))?;
+        }
+        Ok(ticket)
+    }
+
+    /// Keeps a page's block from being erased before `until` is done.
+    pub(crate) fn keep(&mut self, ppn: Ppn, until: Ticket) {
+        let (id, _) = self.geometry.block_and_page(ppn);
+        self.timeline
+            .gather(&mut self.cells.block_mut(id).in_use, until);
+    }
+
+    #[inline(always)]
+    fn time_erase(&mut self, id: BlockId, after: Ticket) -> Ticket {
         if !self.timeline.is_enabled() {
-            return Ok(Ticket::DONE);
+            return Ticket::DONE;
         }
         let job = self.job(id, Phases::CellOnly, self.timing.erase);
         let block = self.cells.block_mut(id);
         let after = [after, self.request.1, block.last_write, block.in_use.take()];
         block.last_write = self.timeline.schedule(job, after);
-        Ok(block.last_write)
+        block.last_write
     }
 
     /// `after`, but not before the controller has accepted the request. Flash operations wait for
@@ -240,7 +291,7 @@ impl Flash {
     }
 
     #[inline]
-    fn job(&self, block: BlockId, phases: Phases, cell_ns: u64) -> Job {
+    pub(super) fn job(&self, block: BlockId, phases: Phases, cell_ns: u64) -> Job {
         let (_, plane) = self.geometry.row_and_plane(block);
         Job {
             id: self.issued,
@@ -253,8 +304,15 @@ impl Flash {
         }
     }
 
+    /// Gives the cause that it was counted under.
     #[inline]
-    fn count(&mut self, kind: OpKind, cause: Cause, block: BlockId, page: Option<u64>) {
+    pub(super) fn count(
+        &mut self,
+        kind: OpKind,
+        cause: Cause,
+        block: BlockId,
+        page: Option<u64>,
+    ) -> Cause {
         let cause = match self.padding.is_empty() {
             true => cause,
             false => self.cause_while_padding(cause, block, page),
@@ -264,6 +322,7 @@ impl Flash {
         if self.journal.is_some() {
             self.write_journal(kind, cause, block, page);
         }
+        cause
     }
 
     #[inline(never)]
@@ -349,6 +408,10 @@ impl Flash {
         done
     }
 
+    pub(crate) fn current_request(&self) -> u64 {
+        self.request.0
+    }
+
     /// Pages delivered for the current request.
     #[inline]
     pub(crate) fn delivered(&self) -> u64 {
@@ -375,18 +438,32 @@ impl Flash {
         self.buffer_counts = BufferCounts::default();
         self.unwritten_reads = 0;
         self.cells.start_counting();
+        self.first_counted = self.issued + 1;
         self.timeline.start_counting(self.issued + 1);
         self.journal = keep_journal.then(|| Journal::new(self.issued + 1));
     }
 
     /// The oldest operation not yet taken, once it has ended.
     pub(crate) fn take_operation(&mut self) -> Option<Operation> {
+        self.note_spans();
+        self.journal.as_mut()?.pop(self.timeline.is_enabled())
+    }
+
+    /// Drops the rows of operations that never end: untimed, those from `first` on.
+    pub(super) fn abandon_journal(&mut self, first: Option<u64>) {
+        self.note_spans();
+        let first = (!self.timeline.is_enabled()).then(|| first.unwrap_or(u64::MAX));
+        self.journal
+            .iter_mut()
+            .for_each(|journal| journal.abandon(first));
+    }
+
+    fn note_spans(&mut self) {
         for (id, span) in self.timeline.take_spans() {
             if let Some(journal) = &mut self.journal {
                 journal.ended(id, span);
             }
         }
-        self.journal.as_mut()?.pop(self.timeline.is_enabled())
     }
 
     pub(crate) fn touched_blocks(&self) -> impl Iterator<Item = &Block> {

@@ -7,6 +7,7 @@ mod fill;
 mod flash;
 mod geometry;
 mod journal;
+mod power;
 
 pub use address::{BlockId, Content, Lpn, Owner, Ppn, Tpn};
 pub use cells::{Block, PageCounts};
@@ -16,3 +17,4 @@ pub use flash::Flash;
 pub(crate) use flash::Seen;
 pub use geometry::{Geometry, Location};
 pub use journal::Operation;
+pub use power::Oob;

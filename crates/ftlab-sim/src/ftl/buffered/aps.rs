@@ -27,6 +27,8 @@ pub const SCHEME: Scheme = Scheme {
         "buffer.idle_flush",
         "buffer.idle_delay",
         "aps.",
+        "power.recovery",
+        "power.save_interval",
         "host.flush_at_end",
     ],
     fixes: &[],

@@ -31,6 +31,8 @@ pub const SCHEME: Scheme = Scheme {
         "buffer.always_read",
         "buffer.idle_flush",
         "buffer.idle_delay",
+        "power.recovery",
+        "power.save_interval",
         "host.flush_at_end",
     ],
     fixes: &[],

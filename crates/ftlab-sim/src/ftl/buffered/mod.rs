@@ -10,7 +10,7 @@ pub mod tree;
 use super::page_mapped::{self, PageMap, PageMapped};
 use super::{Access, BufferStatus, Cached, Ftl, HostPage, HostRequest, Status};
 use crate::Result;
-use crate::config::Settings;
+use crate::config::{PowerSettings, Settings};
 use crate::nand::{Cause, Content, Flash, Geometry, Lpn, Owner, Ppn};
 use crate::timing::{Gather, Resource, Ticket};
 use buffer::Buffer;
@@ -355,6 +355,10 @@ impl<P: Partition> Ftl for Buffered<P> {
             (None, Some(ppn)) => flash.peek(ppn, Owner::Data(lpn)).map(Some),
             (buffered, _) => Ok(buffered),
         }
+    }
+
+    fn recover(&mut self, flash: &mut Flash, power: &PowerSettings) -> Result<()> {
+        self.core.rebuild(flash, power)
     }
 
     fn locate(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {

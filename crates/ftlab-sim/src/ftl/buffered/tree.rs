@@ -6,6 +6,7 @@ use super::{Buffered, Partition, Translation};
 use crate::config::Settings;
 use crate::ftl::page_mapped::{MapStatus, PageMap, PageMapped};
 use crate::ftl::page_table::PageTable;
+use crate::ftl::recovery::Store;
 use crate::ftl::translation::{self, CachedPages, Change, InFlash, TranslationPages};
 use crate::ftl::{Cached, Ftl, Scheme};
 use crate::gc::{Move, Relocate, Space};
@@ -25,6 +26,8 @@ pub const SCHEME: Scheme = Scheme {
         "buffer.search",
         "buffer.idle_flush",
         "buffer.idle_delay",
+        "power.recovery",
+        "power.save_interval",
         "host.flush_at_end",
     ],
     fixes: &[],
@@ -282,6 +285,10 @@ impl PageMap for Branches {
 
     fn cached(&self) -> Vec<Cached> {
         self.pages.cached()
+    }
+
+    fn store(&mut self) -> Store<'_> {
+        Store::Flash(&mut self.pages.in_flash)
     }
 
     fn status(&self) -> MapStatus {

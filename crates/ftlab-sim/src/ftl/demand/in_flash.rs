@@ -5,6 +5,7 @@ use super::{Backing, DemandMap, Recency, Slot};
 use crate::Result;
 use crate::ftl::page_mapped::MapStatus;
 use crate::ftl::page_table::PageTable;
+use crate::ftl::recovery::Store;
 use crate::ftl::translation::{self, InFlash, TranslationPages};
 use crate::gc::{Move, Space};
 use crate::nand::{Cause, Content, Flash, Lpn, Ppn, Tpn};
@@ -14,6 +15,8 @@ pub struct FlashMap {
     pub pages: TranslationPages,
     /// Empty unless the scheme writes without loading.
     pub superseded: Superseded,
+    /// Empty unless it writes through: the pages of the current request that flash may not name yet.
+    pub unsaved: Vec<Lpn>,
 }
 
 impl FlashMap {
@@ -21,6 +24,7 @@ impl FlashMap {
         Self {
             pages,
             superseded: Superseded::default(),
+            unsaved: Vec::new(),
         }
     }
 }
@@ -49,6 +53,22 @@ impl<R: Recency> DemandMap<R, FlashMap> {
             .write((space, flash), (tpn, to), read, changes, cause)?
             .1)
     }
+
+    /// Collecting data first could erase a page that flash still names.
+    pub fn save_unsaved(&mut self, space: &mut Space, flash: &mut Flash) -> Result<()> {
+        while let Some(lpn) = self.backing.unsaved.pop() {
+            if let Some(slot) = self
+                .entries
+                .find(lpn)
+                .filter(|&slot| self.entries.get(slot).dirty)
+            {
+                let (tpn, loaded) = (self.entries.page_of(lpn), self.entries.get(slot).loaded);
+                space
+                    .sparing_data(|space| self.write_back((space, flash), tpn, &[slot], loaded))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl<R: Recency> InFlash for DemandMap<R, FlashMap> {
@@ -70,7 +90,7 @@ impl<R: Recency> InFlash for DemandMap<R, FlashMap> {
         cause: Cause,
         after: Ticket,
     ) -> Result<(Content, Ticket)> {
-        let FlashMap { pages, superseded } = &mut self.backing;
+        let FlashMap { pages, superseded, .. } = &mut self.backing;
         let (content, read) = pages.read(flash, tpn, cause, after)?;
         if superseded.waiting() > 0 {
             superseded.resolve((space, flash), (&self.entries, pages.entries()), tpn, read)?;
@@ -110,6 +130,13 @@ impl Backing for FlashMap {
         translation::relocate(map, space, flash, moves)
     }
 
+    fn before_erase<R: Recency>(
+        map: &mut DemandMap<R, Self>,
+        (space, flash): (&mut Space, &mut Flash),
+    ) -> Result<()> {
+        map.save_unsaved(space, flash)
+    }
+
     #[inline]
     fn confirm<R: Recency>(
         map: &mut DemandMap<R, Self>,
@@ -137,6 +164,10 @@ impl Backing for FlashMap {
 
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {
         self.pages.peek(flash, lpn)
+    }
+
+    fn store(&mut self) -> Store<'_> {
+        Store::Flash(&mut self.pages)
     }
 
     fn status(&self) -> MapStatus {

@@ -14,6 +14,7 @@ pub use recency::{Recency, SegmentedLru};
 use super::Cached;
 use super::page_mapped::{self, MapStatus, PageMap, Translate};
 use super::page_table::PageTable;
+use super::recovery::Store;
 use super::translation::{entries_per_page, page_count};
 use crate::config::Settings;
 use crate::gc::{Move, Relocate, Space};
@@ -76,6 +77,15 @@ pub trait Backing: Send + Sized {
         Ok(false)
     }
 
+    /// See [`Relocate::before_erase`].
+    #[inline]
+    fn before_erase<R: Recency>(
+        _: &mut DemandMap<R, Self>,
+        _: (&mut Space, &mut Flash),
+    ) -> Result<()> {
+        Ok(())
+    }
+
     /// What the request that is ending must also wait for.
     fn take_stall(&mut self) -> Ticket {
         Ticket::DONE
@@ -87,6 +97,7 @@ pub trait Backing: Send + Sized {
     }
 
     fn table(&self) -> &PageTable;
+    fn store(&mut self) -> Store<'_>;
     fn peek(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>>;
     fn status(&self) -> MapStatus;
 
@@ -349,6 +360,10 @@ impl<R: Recency, B: Backing> PageMap for DemandMap<R, B> {
         [self.entries.cached(), self.backing.cached()].concat()
     }
 
+    fn store(&mut self) -> Store<'_> {
+        self.backing.store()
+    }
+
     fn status(&self) -> MapStatus {
         let (backing, capacity) = (self.backing.status(), self.options.capacity);
         MapStatus {
@@ -365,6 +380,11 @@ impl<R: Recency, B: Backing> PageMap for DemandMap<R, B> {
 impl<R: Recency, B: Backing> Relocate for DemandMap<R, B> {
     fn relocate(&mut self, space: &mut Space, flash: &mut Flash, moves: &mut [Move]) -> Result<()> {
         B::relocate(self, (space, flash), moves)
+    }
+
+    #[inline]
+    fn before_erase(&mut self, space: &mut Space, flash: &mut Flash) -> Result<()> {
+        B::before_erase(self, (space, flash))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use super::page_mapped::{PageMap, PageMapped};
 use super::translation::{self, TranslationPages};
 use super::{Access, Cached, Ftl, HostPage, HostRequest, Scheme, Status};
 use crate::Result;
-use crate::config::Settings;
+use crate::config::{PowerSettings, Settings};
 use crate::nand::{Flash, Lpn, Ppn};
 use crate::timing::{Gather, Meter, Ticket};
 use order::ParallelLru;
@@ -24,6 +24,8 @@ pub const SCHEME: Scheme = Scheme {
         "mapping.batch_update",
         "mapping.lazy_copying",
         "parallel.",
+        "power.recovery",
+        "power.save_interval",
         "host.flush_at_end",
     ],
     fixes: &[],
@@ -222,6 +224,10 @@ impl Ftl for ParallelDftl {
 
     fn flush(&mut self, flash: &mut Flash) -> Result<Ticket> {
         self.core.flush_map(flash)
+    }
+
+    fn recover(&mut self, flash: &mut Flash, power: &PowerSettings) -> Result<()> {
+        self.core.rebuild(flash, power)
     }
 
     fn locate(&self, flash: &Flash, lpn: Lpn) -> Result<Option<Ppn>> {

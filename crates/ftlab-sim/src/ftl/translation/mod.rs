@@ -40,11 +40,14 @@ pub struct TranslationPages {
     entries_per_page: Divisor,
     fill: Fill,
     directory: Packed,
+    count: u64,
     directory_bytes: u64,
     /// What the newest copy of each translation page says. Only a program of that page changes it.
     entries: PageTable,
     written_pages: u64,
     rewrites: u64,
+    /// If it writes through: the programs since they were last taken.
+    written: Option<Gather>,
 }
 
 pub fn entries_per_page(settings: &Settings) -> u64 {
@@ -82,6 +85,8 @@ impl TranslationPages {
             entries: PageTable::new(flash, fill),
             written_pages: fill.map_pages(),
             rewrites: 0,
+            written: None,
+            count,
         };
         Ok((space, pages))
     }
@@ -95,6 +100,48 @@ impl TranslationPages {
     #[inline]
     pub fn span_of(&self, tpn: Tpn) -> std::ops::Range<u64> {
         tpn.0 * self.entries_per_page.get()..(tpn.0 + 1) * self.entries_per_page.get()
+    }
+
+    pub fn span_within(&self, tpn: Tpn, geometry: &Geometry) -> std::ops::Range<u64> {
+        let span = self.span_of(tpn);
+        span.start..span.end.min(geometry.logical_pages())
+    }
+
+    /// Translation pages in the whole map.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// From now on, no page that the newest translation page in flash names is erased.
+    pub fn write_through(&mut self) {
+        self.written = Some(Gather::default());
+    }
+
+    /// While writing through: done when the pages written since the last call are in flash.
+    pub fn take_written(&mut self) -> Ticket {
+        self.written.as_mut().map_or(Ticket::DONE, Gather::take)
+    }
+
+    pub fn restore_entry(&mut self, lpn: Lpn, ppn: Option<Ppn>) {
+        self.entries.set(lpn, ppn);
+    }
+
+    pub fn restore_directory(
+        &mut self,
+        flash: &mut Flash,
+        found: impl Fn(Tpn) -> Option<Ppn>,
+    ) -> Result<()> {
+        // Copies from before the cut are still in flash, and new ones must differ from them.
+        self.rewrites = flash.issued();
+        for tpn in (0..self.count).map(Tpn) {
+            flash.set_location(tpn, found(tpn));
+            if let Some(ppn) = found(tpn) {
+                self.directory.set(tpn.0, ppn.0);
+                self.written_pages += 1;
+                flash.witness(Seen::MapWritten(tpn, flash.peek(ppn, Owner::Map(tpn))?));
+            }
+        }
+        Ok(())
     }
 
     pub fn status(&self) -> MapStatus {
@@ -156,14 +203,30 @@ impl TranslationPages {
     ) -> Result<(Content, Ticket)> {
         let mut ready = Gather::default();
         flash.timeline.gather(&mut ready, read);
+        let (mut changed, mut replaced) = (Vec::new(), Vec::new());
         for change in changes {
+            if flash.is_armed() {
+                changed.push((change.lpn, change.ppn));
+            }
+            if self.written.is_some() {
+                replaced.extend(self.entries.get(change.lpn));
+            }
             self.entries.set(change.lpn, change.ppn);
             flash.timeline.gather(&mut ready, change.programmed);
         }
         self.rewrites += 1;
         let owner = Owner::Map(tpn);
         let written = content.patched(Content::of(owner, self.rewrites));
+        if flash.is_armed() {
+            flash.note_entries(content, written, changed);
+        }
         let programmed = space.program(flash, to, (owner, written), cause, ready.take())?;
+        if let Some(all) = &mut self.written {
+            flash.timeline.gather(all, programmed);
+            replaced
+                .into_iter()
+                .for_each(|ppn| flash.keep(ppn, programmed));
+        }
         match self.locate(tpn) {
             Some(old) => {
                 // However long ago the page was read, no newer copy may have come since.

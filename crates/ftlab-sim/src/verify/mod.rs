@@ -1,5 +1,7 @@
 //! The shadow map: what every page must hold, kept where no FTL can see it.
 
+mod losses;
+
 use rustc_hash::FxHashMap;
 
 use crate::drive::Firmware;
@@ -7,6 +9,7 @@ use crate::ftl::{Access, HostRequest};
 use crate::nand::{Content, Flash, Lpn, Owner, Seen};
 use crate::table::Chunked;
 use crate::{Error, Result};
+use losses::{History, Recent};
 
 /// Pages outside the touched regions that the final audit checks.
 const SAMPLES: u64 = 4096;
@@ -16,6 +19,8 @@ pub struct Shadow {
     data: Chunked<Option<Content>>,
     map: FxHashMap<u64, Content>,
     pages_checked: u64,
+    /// Only while a power cut is armed.
+    history: Option<History>,
 }
 
 impl Shadow {
@@ -25,6 +30,7 @@ impl Shadow {
             data: Chunked::new(logical_pages),
             map: FxHashMap::default(),
             pages_checked: 0,
+            history: None,
         }
     }
 
@@ -73,11 +79,14 @@ impl Shadow {
                 "a read delivered other pages than it was asked for".into(),
             ));
         }
-        request.into_iter().for_each(|request| self.note(request));
+        let id = flash.current_request();
+        request
+            .into_iter()
+            .for_each(|request| self.note(id, request));
         Ok(())
     }
 
-    fn note(&mut self, request: &HostRequest) {
+    fn note(&mut self, id: u64, request: &HostRequest) {
         for page in request.pages() {
             let content = match (request.op, page.is_whole) {
                 (Access::Read, _) | (Access::Trim, false) => continue,
@@ -85,6 +94,15 @@ impl Shadow {
                 (Access::Write, true) => page.content,
                 (Access::Write, false) => self.expected(page.lpn).patched(page.content),
             };
+            let before = self.expected(page.lpn);
+            if let Some(history) = &mut self.history {
+                history.recent.push_back(Recent {
+                    request: id,
+                    lpn: page.lpn,
+                    before,
+                    after: content,
+                });
+            }
             *self.data.entry(page.lpn.0) = Some(content);
         }
     }

@@ -1,0 +1,195 @@
+//! Recovery of a page-mapped scheme, from flash and PCM alone.
+
+mod survey;
+
+use std::collections::BTreeSet;
+
+use super::hat::Pcm;
+use super::page_mapped::{PageMap, PageMapped};
+use super::page_table::PageTable;
+use super::translation::{Change, TranslationPages};
+use crate::Result;
+use crate::config::{PowerSettings, Recovery};
+use crate::nand::{Cause, Flash, Lpn, Owner, Ppn, Tpn};
+use crate::timing::{Gather, Ticket};
+use survey::{Found, probe_blocks};
+
+/// Where a scheme's whole map is kept.
+pub enum Store<'a> {
+    Ram(&'a mut PageTable),
+    Flash(&'a mut TranslationPages),
+    Pcm(&'a mut Pcm),
+}
+
+/// The translation pages, or the entries in PCM, that must be written anew.
+type Stale = BTreeSet<u64>;
+
+impl Store<'_> {
+    fn set(&mut self, lpn: Lpn, ppn: Option<Ppn>) {
+        match self {
+            Self::Ram(table) => table.set(lpn, ppn),
+            Self::Flash(pages) => pages.restore_entry(lpn, ppn),
+            Self::Pcm(pcm) => pcm.table.set(lpn, ppn),
+        }
+    }
+
+    fn mark(&self, stale: &mut Stale, lpn: Lpn) {
+        match self {
+            Self::Ram(_) => {}
+            Self::Flash(pages) => _ = stale.insert(pages.page_of(lpn).0),
+            Self::Pcm(_) => _ = stale.insert(lpn.0),
+        }
+    }
+
+    fn map_pages(&self) -> u64 {
+        match self {
+            Self::Flash(pages) => pages.count(),
+            Self::Ram(_) | Self::Pcm(_) => 0,
+        }
+    }
+
+    /// Reads the saved map, and gives each of its entries to `said`.
+    fn read_saved(
+        &mut self,
+        flash: &mut Flash,
+        found: &mut Found,
+        mut said: impl FnMut(&Flash, &mut Found, Lpn, Option<Ppn>) -> Result<()>,
+    ) -> Result<()> {
+        let geometry = *flash.geometry();
+        let mut read = Gather::default();
+        match self {
+            Self::Ram(_) => {}
+            Self::Flash(pages) => {
+                for tpn in (0..pages.count()).map(Tpn) {
+                    let span = pages.span_within(tpn, &geometry);
+                    let mut entries = Vec::new();
+                    if let Some(ppn) = found.get(Owner::Map(tpn)) {
+                        let (_, probed) = flash.probe(ppn, geometry.page_size())?;
+                        flash.timeline.gather(&mut read, probed);
+                        // The directory may point into a block that has been reused.
+                        found.set(Owner::Map(tpn), None);
+                        found.accept(flash, Owner::Map(tpn), Some(ppn))?;
+                        if found.get(Owner::Map(tpn)).is_some() {
+                            entries = flash.entries_in(ppn, span.clone())?;
+                        }
+                    }
+                    for (index, lpn) in span.enumerate() {
+                        said(
+                            flash,
+                            found,
+                            Lpn(lpn),
+                            entries.get(index).copied().flatten(),
+                        )?;
+                    }
+                }
+            }
+            Self::Pcm(pcm) => {
+                let all = pcm.read_all(flash);
+                flash.timeline.gather(&mut read, all);
+                for lpn in (0..geometry.logical_pages()).map(Lpn) {
+                    said(flash, found, lpn, flash.entry_in_pcm(lpn)?)?;
+                }
+            }
+        }
+        flash.wait_for(read.take());
+        Ok(())
+    }
+
+    /// Also gives the logical pages of which the saved map is known to be wrong.
+    fn survey(&mut self, flash: &mut Flash, power: &PowerSettings) -> Result<(Found, Vec<Lpn>)> {
+        let mut found = Found::new(flash.geometry(), self.map_pages());
+        let mut wrong = Vec::new();
+        match power.recovery {
+            Recovery::Scan => {
+                found.scan(flash, power.oob_size)?;
+                self.read_saved(flash, &mut found, |_, found, lpn, said| {
+                    wrong.extend((said != found.get(Owner::Data(lpn))).then_some(lpn));
+                    Ok(())
+                })?;
+            }
+            Recovery::Directory => {
+                // The map doesn't tell which blocks are erased.
+                probe_blocks(flash, 1, power.oob_size, |_, _, _, _| Ok(()))?;
+                for tpn in (0..self.map_pages()).map(Tpn) {
+                    found.set(Owner::Map(tpn), flash.saved_location(tpn)?);
+                }
+                self.read_saved(flash, &mut found, |flash, found, lpn, said| {
+                    found.accept(flash, Owner::Data(lpn), said)
+                })?;
+            }
+        }
+        Ok((found, wrong))
+    }
+}
+
+impl<M: PageMap> PageMapped<M> {
+    /// See [`super::Ftl::recover`].
+    pub fn rebuild(&mut self, flash: &mut Flash, power: &PowerSettings) -> Result<()> {
+        let mut store = self.map.store();
+        let (mut found, wrong) = store.survey(flash, power)?;
+        let mut stale = Stale::new();
+        wrong
+            .into_iter()
+            .for_each(|lpn| store.mark(&mut stale, lpn));
+        found.drop_the_rest(flash)?;
+        let homeless = self.space.adopt(flash)?;
+        homeless
+            .iter()
+            .for_each(|&(owner, ..)| found.set(owner, None));
+
+        for lpn in (0..flash.geometry().logical_pages()).map(Lpn) {
+            if let Some(ppn) = found.get(Owner::Data(lpn)) {
+                store.set(lpn, Some(ppn));
+                self.mapped_pages += 1;
+            }
+        }
+        if let Store::Flash(pages) = &mut store {
+            pages.restore_directory(flash, |tpn| found.get(Owner::Map(tpn)))?;
+        }
+
+        let mut written = Gather::default();
+        for (owner, content, read) in homeless {
+            let Owner::Data(lpn) = owner else {
+                stale.insert(owner.number());
+                continue;
+            };
+            let to = self.place(flash, lpn)?;
+            let programmed =
+                (self.space).program(flash, to, (owner, content), Cause::Recovery, read)?;
+            flash.timeline.gather(&mut written, programmed);
+            let mut store = self.map.store();
+            store.set(lpn, Some(to));
+            store.mark(&mut stale, lpn);
+            self.mapped_pages += 1;
+        }
+        // The map follows the data that it names.
+        flash.wait_for(written.take());
+        stale
+            .into_iter()
+            .try_for_each(|number| self.rewrite(flash, number))
+    }
+
+    fn rewrite(&mut self, flash: &mut Flash, number: u64) -> Result<()> {
+        match self.map.store() {
+            Store::Ram(_) => Ok(()),
+            Store::Pcm(pcm) => pcm.rewrite(flash, Lpn(number)),
+            Store::Flash(_) => {
+                let tpn = Tpn(number);
+                let to = self.space.place_map(flash, &mut self.map, tpn)?;
+                let Store::Flash(pages) = self.map.store() else {
+                    return Ok(());
+                };
+                let read = pages.read(flash, tpn, Cause::Recovery, Ticket::DONE)?;
+                let entry = |lpn| Change {
+                    lpn,
+                    ppn: pages.entries().get(lpn),
+                    programmed: Ticket::DONE,
+                };
+                let span = pages.span_within(tpn, flash.geometry());
+                let all: Vec<_> = span.map(Lpn).map(entry).collect();
+                let device = (&mut self.space, flash);
+                (pages.write(device, (tpn, to), read, all.into_iter(), Cause::Recovery)).map(drop)
+            }
+        }
+    }
+}

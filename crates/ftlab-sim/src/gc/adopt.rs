@@ -1,0 +1,158 @@
+//! Taking over the blocks of a drive whose power was cut.
+//!
+//! A cut can leave a pool with no free unit and none wholly dead. So the emptiest units are freed
+//! through RAM: their live pages are read, they are erased, and the caller writes those pages anew.
+
+use super::Space;
+use super::pool::{Class, Stream, Unit};
+use crate::Result;
+use crate::nand::{Cause, Content, Flash, Oob, Owner};
+use crate::timing::Ticket;
+
+/// A live page that only RAM holds, from when the ticket is done.
+pub type Homeless = (Owner, Content, Ticket);
+
+/// A unit that is not wholly erased.
+struct Used {
+    row: u64,
+    /// By class. A stripe whose erase was cut short can hold both.
+    live: [u64; 2],
+    /// The sequence number of its first page.
+    written: u64,
+}
+
+impl Used {
+    fn class(&self) -> Class {
+        if self.live[Class::Map as usize] > 0 {
+            Class::Map
+        } else {
+            Class::Data
+        }
+    }
+}
+
+impl Space {
+    /// Only for a new space, and once flash knows which pages are live. Units that were open count
+    /// as full, since the pages next to a torn one are not to be trusted.
+    pub fn adopt(&mut self, flash: &mut Flash) -> Result<Vec<Homeless>> {
+        let mut homeless = Vec::new();
+        for pool in 0..self.pools.len() {
+            let mut used = Vec::new();
+            for row in 0..self.geometry.rows() {
+                used.extend(self.survey(flash, pool, row)?);
+            }
+            let (freed, mut kept) = self.choose_freed(used);
+            for unit in freed {
+                self.evacuate(flash, pool, unit.row, &mut homeless)?;
+            }
+            kept.sort_unstable_by_key(|unit| (unit.written, unit.row));
+            self.enter(flash, pool, &kept);
+        }
+        Ok(homeless)
+    }
+
+    fn survey(&self, flash: &Flash, pool: usize, row: u64) -> Result<Option<Used>> {
+        let mut blocks = (0..self.provision.width).map(|member| self.block_at(pool, row, member));
+        if blocks.all(|block| flash.block(block).next_page == 0) {
+            return Ok(None);
+        }
+        let mut live = [0; 2];
+        for position in 0..self.provision.unit_pages {
+            if let Some(owner) = flash.live_owner(self.page_at(pool, row, position)) {
+                live[usize::from(matches!(owner, Owner::Map(_)))] += 1;
+            }
+        }
+        let written = match flash.oob(self.page_at(pool, row, 0))? {
+            Oob::Written { sequence, .. } => sequence,
+            Oob::Erased | Oob::Unreadable => 0,
+        };
+        Ok(Some(Used { row, live, written }))
+    }
+
+    /// The units to free so that a pool is above its reserve and within its limits; and the rest.
+    fn choose_freed(&self, mut used: Vec<Used>) -> (Vec<Used>, Vec<Used>) {
+        let provision = &self.provision;
+        used.sort_unstable_by_key(|unit| (unit.live[0] + unit.live[1], unit.row));
+        let (mut freed, mut kept): (Vec<_>, Vec<_>) =
+            used.into_iter().partition(|unit| !unit.live.contains(&0));
+        let mut live = [0, 1].map(|class| kept.iter().map(|unit| unit.live[class]).sum::<u64>());
+        let mut units = [Class::Data, Class::Map]
+            .map(|class| kept.iter().filter(|unit| unit.class() == class).count() as u64);
+        freed.extend(kept.extract_if(.., |unit| {
+            let class = unit.class() as usize;
+            let taken = units[0] + units[1].max(provision.map_units);
+            let gains_room = unit.class() == Class::Data || units[1] > provision.map_units;
+            let frees = gains_room && taken + provision.reserve >= self.geometry.rows()
+                || live[class] > provision.most_live[class];
+            if frees {
+                live[class] -= unit.live[class];
+                units[class] -= 1;
+            }
+            frees
+        }));
+        (freed, kept)
+    }
+
+    fn evacuate(
+        &self,
+        flash: &mut Flash,
+        pool: usize,
+        row: u64,
+        homeless: &mut Vec<Homeless>,
+    ) -> Result<()> {
+        for position in 0..self.provision.unit_pages {
+            let ppn = self.page_at(pool, row, position);
+            if let Some(owner) = flash.live_owner(ppn) {
+                let (content, read) = flash.read(ppn, Cause::Recovery, Ticket::DONE)?;
+                flash.invalidate(ppn, Ticket::DONE)?;
+                homeless.push((owner, content, read));
+            }
+        }
+        for member in 0..self.provision.width {
+            flash.erase(
+                self.block_at(pool, row, member),
+                Cause::Recovery,
+                Ticket::DONE,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Tells an empty pool of its units: `kept`, oldest first, and the free ones, least worn first.
+    fn enter(&mut self, flash: &Flash, pool: usize, kept: &[Used]) {
+        let mut free = Vec::new();
+        for row in 0..self.geometry.rows() {
+            let blocks = (0..self.provision.width).map(|member| self.block_at(pool, row, member));
+            let erases = blocks
+                .map(|block| flash.block(block).erases)
+                .max()
+                .unwrap_or(0);
+            (1..=erases).for_each(|number| self.wear.note_erase(number));
+            self.unit_mut(pool, row).erases = erases;
+            self.pools[pool].open_unit(Stream::Host);
+            free.push((erases, row));
+        }
+        self.pools[pool].open = Default::default();
+        for used in kept {
+            let (class, row) = (used.class(), used.row as u32);
+            let erases = self.unit_mut(pool, used.row).erases;
+            let into = &mut self.pools[pool];
+            into.live[class as usize] += used.live[class as usize];
+            into.map_units += u64::from(class == Class::Map);
+            let unit = Unit {
+                live: used.live[class as usize] as u32,
+                erases,
+                class,
+                sealed: into.seal(Stream::Host, row, erases),
+            };
+            into.offer(row, &unit, self.provision.unit_pages, self.age);
+            *self.unit_mut(pool, used.row) = unit;
+        }
+        free.sort_unstable();
+        for (_, row) in free {
+            if self.unit_mut(pool, row).sealed == 0 {
+                self.pools[pool].give_back(row as u32, Class::Data);
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! What would survive a power cut: flash and PCM with only the operations that have ended.
+
+use std::ops::Range;
+
+use super::versions::Versions;
+use crate::Result;
+use crate::nand::cells::Cells;
+use crate::nand::{BlockId, Content, Fill, Geometry, Lpn, Owner, Ppn, Tpn};
+use crate::table::{Chunked, Packed};
+
+/// What a read of a page's out-of-band record finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Oob {
+    Erased,
+    /// The power failed while it was programmed, or its block erased.
+    Unreadable,
+    /// `sequence` rises in the order in which programs were issued.
+    Written {
+        owner: Owner,
+        sequence: u64,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Effect {
+    Read,
+    Program(Ppn, Owner, Content),
+    Erase(BlockId),
+    /// A write of one entry to PCM.
+    Entry(Lpn, Option<Ppn>),
+    SaveDirectory,
+}
+
+pub struct Durable {
+    geometry: Geometry,
+    fill: Fill,
+    /// A chip knows no dead pages, so here only the unreadable ones are.
+    pub cells: Cells,
+    sequences: Chunked<u64>,
+    pub versions: Versions,
+    /// Each translation page's newest copy, and those that have moved since the last save.
+    directory: Vec<Option<Ppn>>,
+    unsaved: Vec<Tpn>,
+    /// `None` if the directory is always current.
+    saved: Option<Vec<Option<Ppn>>>,
+    /// As a [`crate::ftl`] page table: one more than the physical page, or 0.
+    pcm: Packed,
+}
+
+impl Durable {
+    pub fn new(geometry: &Geometry, fill: Fill, saves_periodically: bool) -> Self {
+        let directory = (0..fill.map_pages()).map(|tpn| fill.ppn_of_map(Tpn(tpn)));
+        let directory: Vec<_> = directory.collect();
+        Self {
+            geometry: *geometry,
+            fill,
+            cells: Cells::new(geometry, fill, true),
+            sequences: Chunked::new(geometry.raw_pages()),
+            versions: Versions::default(),
+            saved: saves_periodically.then(|| directory.clone()),
+            directory,
+            unsaved: Vec::new(),
+            pcm: Packed::new(geometry.logical_pages(), geometry.raw_pages()),
+        }
+    }
+
+    pub fn saves_periodically(&self) -> bool {
+        self.saved.is_some()
+    }
+
+    pub fn finish(&mut self, effect: Effect, sequence: u64) -> Result<()> {
+        match effect {
+            Effect::Read => {}
+            Effect::Program(ppn, owner, content) => {
+                self.cells.program(ppn, owner, content)?;
+                *self.sequences.entry(ppn.0) = sequence;
+                if let Owner::Map(tpn) = owner {
+                    self.point(tpn, Some(ppn));
+                }
+            }
+            Effect::Erase(block) => {
+                self.spoil(block)?;
+                self.cells.erase(block)?;
+            }
+            Effect::Entry(lpn, ppn) => self.pcm.set(lpn.0, ppn.map_or(0, |ppn| ppn.0 + 1)),
+            Effect::SaveDirectory => {
+                if let Some(saved) = &mut self.saved {
+                    saved.resize(self.directory.len(), None);
+                    for Tpn(tpn) in self.unsaved.drain(..) {
+                        saved[tpn as usize] = self.directory[tpn as usize];
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An operation that the cut caught under way (`torn`), or before it started.
+    pub fn abandon(&mut self, effect: Effect, torn: bool) -> Result<()> {
+        match effect {
+            Effect::Program(ppn, owner, content) => {
+                if matches!(owner, Owner::Map(_)) {
+                    self.versions.drop_copy(content);
+                }
+                if torn {
+                    self.ruin(ppn)?;
+                }
+            }
+            Effect::Erase(block) if torn => {
+                self.spoil(block)?;
+                let last = self
+                    .geometry
+                    .ppn(block, self.geometry.pages_per_block() - 1);
+                if !self.cells.is_programmed(last) {
+                    self.ruin(last)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Leaves an erased page, and any below it, neither erased nor readable.
+    fn ruin(&mut self, ppn: Ppn) -> Result<()> {
+        self.cells
+            .program(ppn, Owner::Data(Lpn(0)), Content::BLANK)?;
+        self.cells.invalidate(ppn).map(drop)
+    }
+
+    /// Makes a block's pages unreadable.
+    fn spoil(&mut self, block: BlockId) -> Result<()> {
+        for page in 0..self.cells.block(block).next_page {
+            let ppn = self.geometry.ppn(block, page.into());
+            if !self.cells.is_dead(ppn) {
+                if matches!(self.cells.owner(ppn), Owner::Map(_)) {
+                    self.versions.drop_copy(self.cells.content(ppn));
+                }
+                self.cells.invalidate(ppn)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn point(&mut self, tpn: Tpn, ppn: Option<Ppn>) {
+        let index = tpn.0 as usize;
+        if self.directory.len() <= index {
+            self.directory.resize(index + 1, None);
+        }
+        // A page is listed once however often it moves, so that the list stays bounded.
+        if let Some(saved) = &self.saved
+            && saved.get(index).copied().flatten() == self.directory[index]
+        {
+            self.unsaved.push(tpn);
+        }
+        self.directory[index] = ppn;
+    }
+
+    pub fn oob(&self, ppn: Ppn) -> Oob {
+        if !self.cells.is_programmed(ppn) {
+            Oob::Erased
+        } else if self.cells.is_dead(ppn) {
+            Oob::Unreadable
+        } else {
+            Oob::Written {
+                owner: self.cells.owner(ppn),
+                sequence: self.sequences.value(ppn.0),
+            }
+        }
+    }
+
+    pub fn saved_location(&self, tpn: Tpn) -> Option<Ppn> {
+        let saved = self.saved.as_ref().unwrap_or(&self.directory);
+        saved.get(tpn.0 as usize).copied().flatten()
+    }
+
+    pub fn entries_in(&self, ppn: Ppn, span: Range<u64>) -> Vec<Option<Ppn>> {
+        (self.versions).entries(self.cells.content(ppn), span, &self.fill)
+    }
+
+    pub fn entry_in_pcm(&self, lpn: Lpn) -> Option<Ppn> {
+        match self.pcm.get(lpn.0) {
+            Some(stored) => stored.checked_sub(1).map(Ppn),
+            None => self.fill.ppn_of_data(lpn),
+        }
+    }
+}
