@@ -10,16 +10,18 @@ pub struct Declaration {
 }
 
 /// Declares a struct of settings as `/// help` then `name: Type = "default", kind;`, followed by
-/// any `[field: Struct]` tables nested in it.
+/// any `[field: Struct]` tables nested in it, and any `(field: Type)` that it only carries.
 macro_rules! settings {
     ($name:ident, $prefix:literal {
         $($(#[doc = $help:literal])+ $field:ident: $type:ty = $default:literal, $kind:expr;)*
         $([$table:ident: $table_type:ty])*
+        $(($carried:ident: $carried_type:ty))*
     }) => {
         #[derive(Clone, Debug)]
         pub struct $name {
             $($(#[doc = $help])+ pub $field: $type,)*
             $(pub $table: $table_type,)*
+            $(pub $carried: $carried_type,)*
         }
 
         impl Default for $name {
@@ -27,6 +29,7 @@ macro_rules! settings {
                 Self {
                     $($field: $kind.parse($default).expect("a default is a legal value"),)*
                     $($table: Default::default(),)*
+                    $($carried: Default::default(),)*
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! The drive: submit a request, advance to a time, take the finished ones.
 
-#[allow(dead_code)]
 mod budget;
 mod buffer;
 mod cut;
@@ -16,7 +15,6 @@ use crate::nand::{Flash, Geometry, Lpn, Operation, Ppn};
 use crate::timing::{Resource, Ticket};
 use crate::verify::Shadow;
 use crate::{Error, Result};
-#[allow(unused_imports)]
 pub use budget::spend_ram;
 pub use buffer::{BufferCounts, WriteBufferUse};
 use cut::Power;
@@ -73,6 +71,9 @@ impl Drive {
         // It is the verifier that finds what a cut lost.
         let verify = verify || power.is_some();
         let mut flash = Flash::new(&geometry, &settings.timing, verify);
+        flash
+            .timeline
+            .explain(settings.report.slowest, settings.host.warmup);
         if power.is_some() {
             flash.arm(settings.power.save_interval > 0);
         }
@@ -339,6 +340,7 @@ impl Drive {
             self.prepare_for_cut(id)?;
         }
         let timeline = &mut self.flash.timeline;
+        timeline.work_for(id);
         let accepted = timeline.occupy(self.controller, self.command_ns, Ticket::DONE);
         let (done, pages) = self.serve(id, &request, accepted)?;
         let completion = Completion {
@@ -362,6 +364,7 @@ impl Drive {
         });
         self.in_device[place as usize] = completion;
         let done = self.flash.timeline.join(done, accepted);
+        self.flash.timeline.follow(id, &request, done);
         self.flash.timeline.notify(place, done);
         Ok(())
     }

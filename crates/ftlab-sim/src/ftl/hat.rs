@@ -9,7 +9,7 @@ use crate::Result;
 use crate::config::{PcmSettings, Settings};
 use crate::gc::{Move, Space};
 use crate::nand::{Flash, Lpn, Ppn};
-use crate::timing::{Pool, Resource, Ticket};
+use crate::timing::{Pool, Purpose, Resource, Ticket};
 
 pub const SCHEME: Scheme = Scheme {
     name: "hat",
@@ -42,7 +42,7 @@ fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn 
     let pcm = Pcm {
         settings: settings.pcm.clone(),
         table: PageTable::new(flash, space.fill()),
-        chip: flash.timeline.add_resource("pcm"),
+        chip: flash.timeline.add_resource_for("pcm", Purpose::Translation),
         queue: flash.timeline.add_pool(settings.pcm.queue_depth),
         queue_bytes: settings.pcm.queue_depth * settings.mapping.entry_size,
         behind_look_up: None,

@@ -61,8 +61,7 @@ impl Space {
             turn: [data, map].map(|pages| (pages % provision.pools) as usize),
             placed: (0, Stream::Host),
             separates: settings.gc.separation != Separation::None,
-            hot_table: (settings.gc.separation == Separation::Weco)
-                .then(|| HotTable::new(settings.weco.table_size)),
+            hot_table: (settings.gc.separation == Separation::Weco).then(|| HotTable::of(settings)),
             wear: WearCounts::new(geometry.rows() * provision.pools),
             levelling_threshold: (settings.wear.levelling == Levelling::Static)
                 .then_some(settings.wear.threshold),

@@ -317,6 +317,7 @@ impl Flash {
             true => cause,
             false => self.cause_while_padding(cause, block, page),
         };
+        self.timeline.intend(cause);
         self.issued += 1;
         self.counts.add(kind, cause);
         if self.journal.is_some() {

@@ -98,6 +98,7 @@ settings!(Settings, "" {
     [trace: TraceSettings]
     [workload: WorkloadSettings]
     [report: ReportSettings]
+    (custom: crate::gc::victim::Custom)
 });
 
 settings!(GeometrySettings, "geometry." {
@@ -266,7 +267,8 @@ settings!(HostSettings, "host." {
 settings!(SteadySettings, "steady." {
     /// Write amplification has settled when three rounds in a row differ by at most this share.
     tolerance: f64 = "0.02", SHARE;
-    /// Rounds after which preconditioning gives up; each writes half of the raw capacity.
+    /// Rounds after which preconditioning gives up; each writes half of the raw capacity, or the
+    /// spare for a scheme that maps blocks.
     rounds: u64 = "40", Count(1, 10_000);
 });
 

@@ -90,7 +90,9 @@ impl<R: Recency> InFlash for DemandMap<R, FlashMap> {
         cause: Cause,
         after: Ticket,
     ) -> Result<(Content, Ticket)> {
-        let FlashMap { pages, superseded, .. } = &mut self.backing;
+        let FlashMap {
+            pages, superseded, ..
+        } = &mut self.backing;
         let (content, read) = pages.read(flash, tpn, cause, after)?;
         if superseded.waiting() > 0 {
             superseded.resolve((space, flash), (&self.entries, pages.entries()), tpn, read)?;
