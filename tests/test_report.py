@@ -212,7 +212,7 @@ def test_swept_values_lie_to_scale_when_they_are_of_one_kind(values, expected):
 
 
 def test_a_long_run_of_every_scheme_is_under_5_mb():
-    # What grows with a run is bounded: these are the most intervals, erase counts and slow requests.
+    # What grows with a run is bounded: the most intervals, erase counts and slow requests.
     settings = {"workload.requests": 1600, "report.slowest": 1000}
     histogram = [[erases, 1] for erases in range(5000)]
     results = ftlab.compare("synth:zipf", None, ONE_DIE, settings)

@@ -61,7 +61,7 @@ def _bars(panel: Bars, rows: list[str], styles: Styles, width: int, named: bool)
         )
     extent = [d[end] for d in data for end in ("low", "high")]
     x = theme.axis(measure, extent if log else [*extent, panel.top], width, log)
-    base = alt.Chart({"values": data}).encode(y=_rows(rows, named, grid=log))
+    base = alt.Chart(theme.data(data)).encode(y=_rows(rows, named, grid=log))
     mark = base.mark_circle(size=90, opacity=1) if log else base.mark_bar()
     layers = [
         mark.encode(
@@ -120,15 +120,15 @@ def _stacks(
         legend=alt.Legend(
             title=None,
             orient="top",
-            columns=5 if width < 400 or len(colours) <= 5 else 3,
+            columns=6 if width < 300 else 3,
             columnPadding=16,
         ),
     )
     return alt.layer(
-        alt.Chart({"values": segments})
+        alt.Chart(theme.data(segments))
         .mark_bar(stroke="white", strokeWidth=0.5)
         .encode(x=alt.X("start:Q", **x), x2="end:Q", y=y, color=colour, description="tip:N"),
-        alt.Chart({"values": ends})
+        alt.Chart(theme.data(ends))
         .mark_text(align="left", dx=4)
         .encode(x="end:Q", y=y, text="text:N"),
     ).properties(width=width, height=_height(rows))
@@ -143,7 +143,7 @@ def _rows(rows: list[str], named: bool, grid: bool) -> alt.Y:
 
 
 def _width(panels: int) -> int:
-    return {1: 400, 2: 300, 3: 240}.get(panels, 190)
+    return {1: 370, 2: 300, 3: 240}.get(panels, 190)
 
 
 def _height(rows: Sequence[str]) -> int:

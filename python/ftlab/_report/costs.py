@@ -75,11 +75,17 @@ def over_time(runs: Runs, styles: Styles) -> Iterator[Block]:
     plots = {
         "latency_us": (
             theme.time("mean latency"),
-            "A steady rise means that the drive is overloaded.",
+            "Overload shows as a rise that never levels off.",
         ),
-        "write_amplification": (Measure("write amplification"), "It is level in steady state."),
-        "hit_ratio": (theme.share("mapping hit ratio"), "The cache starts empty."),
-        "free_blocks": (Measure("free blocks"), "Collection holds them at its threshold."),
+        "write_amplification": (
+            Measure("write amplification"),
+            "Steady state shows as a level line.",
+        ),
+        "hit_ratio": (
+            theme.share("mapping hit ratio"),
+            "A cache that is still filling shows as a rise.",
+        ),
+        "free_blocks": (Measure("free blocks"), "They fall until collection starts."),
     }
     if not _misses(runs):
         del plots["hit_ratio"]
@@ -89,7 +95,7 @@ def over_time(runs: Runs, styles: Styles) -> Iterator[Block]:
         curves = {label: _series(result, name) for label, result in runs.items()}
         yield Figure(
             f"{measure.name.capitalize()} over time",
-            f"One point for each interval of the run. {hint}",
+            f"By interval. {hint}",
             lines({"": curves}, Measure("requests"), measure, styles),
         )
 

@@ -1,7 +1,10 @@
 """Plots with a line for each scheme."""
 
 import json
-from collections.abc import Mapping, Sequence
+import math
+from bisect import bisect
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import altair as alt
@@ -74,42 +77,58 @@ def lines(
     if apart:
         panels = {series: {series: curve} for series, curve in first.items()}
     columns = theme.columns(len(panels), 6)
-    width, height = (145, 105) if apart else (400, 220) if len(panels) == 1 else (260, 200)
+    width, height = (145, 105) if apart else (370, 220) if len(panels) == 1 else (260, 200)
+
+    points = [p for curves in panels.values() for c in curves.values() for p in c]
+    xs, ys = [p[0] for p in points], [p[1] for p in points if p[1] is not None]
+    log_x = theme.needs_log(x, xs) if log_x is None else log_x
+    log_y = theme.needs_log(y, ys) if log_y is None else log_y
+    across = theme.axis(x, xs, width, log_x)
+    up = theme.axis(y, ys, height, log_y, upright=True)
+    to_x, to_y = _pixels(xs, width, log_x), _pixels(ys, height, log_y)
 
     rows = []
+    reference = next(iter(first))
     for panel, curves in enumerate(panels.values()):
         for turn, (series, curve) in enumerate(curves.items()):
-            marked = _marked(curve, turn / len(curves), 0 if apart else _MARKERS)
+            path = {i: (to_x(p[0]), to_y(p[1])) for i, p in enumerate(curve) if p[1] is not None}
+            marked = _marked(path, (turn + 0.5) / len(curves), 0 if apart else _MARKERS)
             for i, (at, value) in enumerate(curve):
                 row = {"panel": panel, "series": series, "i": i, "x": at, "y": value}
                 tip = f"{x.text(at)}, {y.text(value)}" if i in marked and value is not None else ""
-                rows.append({**row, "tip": f"{series}{TIP}{tip}", "marked": bool(tip)})
-    points = [p for curves in panels.values() for c in curves.values() for p in c]
-    xs, ys = [p[0] for p in points], [p[1] for p in points if p[1] is not None]
-    across = theme.axis(x, xs, width, theme.needs_log(x, xs) if log_x is None else log_x)
-    log_y = theme.needs_log(y, ys) if log_y is None else log_y
-    up = theme.axis(y, ys, height, log_y, upright=True)
+                rows.append({**row, "name": f"{series}{TIP}", "tip": tip and f"{series}{TIP}{tip}"})
+        if apart and panel:
+            rows += [
+                {"panel": panel, "i": i, "x": at, "y": value}
+                for i, (at, value) in enumerate(first[reference])
+            ]
 
     line, marker = style_channels(styles, legend=not apart)
     if apart:
-        # One title for each axis, where the panels would each repeat it.
-        titles = f"{up['axis'].title} against {across['axis'].title}"
-        across["axis"].title = up["axis"].title = None
-    base = alt.Chart().encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **up), description="tip:N")
-    layered = alt.layer(
-        base.mark_line(
-            strokeWidth=1.6, interpolate="step-after" if steps else "linear", strokeJoin="round"
-        ).encode(order="i:Q", **({"color": line["color"]} if apart else line)),
+        # Small panels have no room for long titles, nor need they each repeat one.
+        footer = f"{across['axis'].title}; {reference} is in grey behind the others"
+        across["axis"].title = None
+        up["axis"].title = up["axis"].title.replace(" (", "\n(").split("\n")
+        del line["strokeDash"]
+    base = alt.Chart().encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **up))
+    joined = base.encode(order="i:Q")
+    join: Any = {"interpolate": "step-after" if steps else "linear", "strokeJoin": "round"}
+    layers = [
+        joined.mark_line(color="#cccccc", strokeWidth=1.2, **join).transform_filter("!datum.name"),
+        joined.mark_line(strokeWidth=1.6, **join)
+        .encode(description="name:N", **line)
+        .transform_filter("datum.name"),
         base.mark_point(size=45, opacity=1, strokeWidth=1.2)
-        .encode(**marker)
-        .transform_filter("datum.marked"),
-        data={"values": rows},
-    ).properties(width=width, height=height)
+        .encode(description="tip:N", **marker)
+        .transform_filter("datum.tip"),
+    ]
+    layered = alt.layer(*layers[0 if apart else 1 :], data=theme.data(rows))
+    layered = layered.properties(width=width, height=height)
     if len(panels) == 1:
         return layered
     chart: alt.FacetChart = faceted(layered, list(panels), columns, width)
     if apart:
-        title = alt.Title(titles, orient="bottom", anchor="middle", fontWeight="normal", offset=10)
+        title = alt.Title(footer, orient="bottom", anchor="middle", fontWeight="normal", offset=10)
         return chart.properties(title=title)
     return chart
 
@@ -125,9 +144,20 @@ def faceted(chart: Any, titles: list[str], columns: int, width: int) -> Any:
     return panels.resolve_axis(x="independent")
 
 
-def _marked(curve: Curve, phase: float, count: int) -> set[int]:
+def _pixels(values: Sequence[float], length: int, log: bool) -> Callable[[float], float]:
+    """Roughly where a value lies along an axis."""
+    if log:
+        extent = math.log(max(values) / min(values)) or 1
+        return lambda value: math.log(value) / extent * length
+    top = max(values) or 1
+    return lambda value: value / top * length
+
+
+def _marked(path: Mapping[int, tuple[float, float]], phase: float, count: int) -> set[int]:
     """A few points, staggered so that equal curves all show; and those that no line reaches."""
-    known = [i for i, point in enumerate(curve) if point[1] is not None]
-    joined = set(known)
-    alone = {i for i in known if i - 1 not in joined and i + 1 not in joined}
-    return alone | {known[int((n + phase) * len(known) / count)] for n in range(count)}
+    alone = {i for i in path if i - 1 not in path and i + 1 not in path}
+    indices = list(path)
+    along = list(accumulate((math.dist(a, b) for a, b in pairwise(path.values())), initial=0.0))
+    if not along[-1]:
+        return {indices[0]}
+    return alone | {indices[bisect(along, (n + phase) / count * along[-1])] for n in range(count)}

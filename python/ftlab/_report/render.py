@@ -20,17 +20,18 @@ _LONG_DECIMAL = re.compile(r"(\.\d\d)\d+")
 class Drawing(NamedTuple):
     svg: str
     pdf: bytes
+    width: float
 
 
 def draw(chart: alt.TopLevelMixin) -> Drawing:
     spec = {**chart.to_dict(validate=False), "config": theme.CONFIG}
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    return Drawing(_with_tooltips(svg), vl_convert.svg_to_pdf(svg))
-
-
-def _with_tooltips(svg: str) -> str:
-    """Turns marks' descriptions into titles, which a browser shows, and drops Vega's own."""
     root = ElementTree.fromstring(svg)
+    return Drawing(_with_tooltips(root), vl_convert.svg_to_pdf(svg), float(root.attrib["width"]))
+
+
+def _with_tooltips(root: ElementTree.Element) -> str:
+    """Turns marks' descriptions into titles, which a browser shows, and drops Vega's own."""
     for element in list(root.iter()):
         element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
         series, is_ours, rest = element.get("aria-label", "").partition(TIP)

@@ -122,7 +122,7 @@ def _against(
     traces = {cells[0].at["trace"] for cells in panels.values()}
     each = len(panels) // len(traces)
     columns = each if 2 <= each <= 4 else theme.columns(len(panels), 3)
-    width, height = {1: (400, 240), 2: (340, 220), 3: (260, 190), 4: (195, 170)}[columns]
+    width, height = {1: (370, 230), 2: (340, 220), 3: (260, 190), 4: (195, 170)}[columns]
     if len(styles) > MOST_OVERLAID:
         height += 90
     line, marker = style_channels(styles)
@@ -149,7 +149,7 @@ def _against(
             )
         if sizes:
             layers.insert(0, base.mark_line(strokeWidth=1.5).encode(description="name:N", **line))
-        chart = alt.layer(*layers, data={"values": rows}).properties(width=width, height=height)
+        chart = alt.layer(*layers, data=theme.data(rows)).properties(width=width, height=height)
         charts.append(faceted(chart, list(own), columns, width) if any(own) else chart)
     return alt.concat(*charts, columns=columns if each == 1 else 1, spacing=18)
 

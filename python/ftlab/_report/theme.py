@@ -1,7 +1,8 @@
 """The look of every plot, and axes that suit the values on them."""
 
+import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -63,6 +64,11 @@ def share(name: str) -> Measure:
     return Measure(name, words.percent)
 
 
+def data(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """As text, which Altair does not copy row by row at each step."""
+    return {"values": json.dumps(rows), "format": {"type": "json"}}
+
+
 def columns(panels: int, most: int) -> int:
     """So many that the rows of panels are about equally full."""
     return math.ceil(panels / math.ceil(panels / most))
@@ -85,7 +91,7 @@ def axis(
     """The `scale` and `axis` of a channel. A linear one starts at 0."""
     values = list(values)
     # Labels lie across an upright axis, and so need less room.
-    room = max(2, pixels // (30 if upright else 50))
+    room = max(2, pixels // (30 if upright else 48))
     top, title = max(values), measure.name
     label = "format(datum.value, '~%')" if measure.text is words.percent else _NUMBER_LABEL
     if log:
@@ -98,7 +104,9 @@ def axis(
     if measure.text is words.duration:
         unit, factor = words.time_unit(top)
         title, label = f"{title} ({unit})", f"format(datum.value / {factor}, ',~r')"
-    count = min(room, 5)
+    elif measure.text is words.number:
+        label = f"format(datum.value, '{'~s' if top >= 1e4 else ',~r'}')"
+    count = min(max(room, 3), 5)
     if all(isinstance(value, int) for value in values):
         count = min(count, max(1, int(top)))
     return {
@@ -111,7 +119,7 @@ def _log_ticks(least: float, most: float, room: int) -> tuple[float, float, list
     """The ends of a log axis, and round values between them that have room for their labels."""
     decades = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
     steps = [float(f"{digit}e{power}") for power in decades for digit in (1, 2, 5)]
-    low = max(step for step in steps if step <= least)
+    low = max(step for step in steps if step <= least / 1.05)
     high = min(step for step in steps if step >= most and step > low)
     inside = [step for step in steps if low <= step <= high]
     if len(inside) <= room:
