@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ftlab._report.findings import TIE, leaders, ranking
 from ftlab._report.grid import METRICS, Grid, magnitudes
-from ftlab._report.words import counted, listed, number, one_line, percent
+from ftlab._report.words import listed, number, one_line, percent
 
 _HEADLINES = ("latency_us.all.mean", "write_amplification")
 _MOST_NAMED = 4
@@ -30,7 +30,7 @@ def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
     wins: Counter[str] = Counter()
     unsure = 0
     for cells in contests:
-        found = {prefix + value: cell.estimates[metric] for value, cell in cells.items()}
+        found = {value: cell.estimates[metric] for value, cell in cells.items()}
         means = {label: e.mean for label, e in found.items()}
         best = leaders(means)
         high = found[best[0]].high
@@ -38,7 +38,10 @@ def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
         overlaps = high is not None and any(low <= high for low in lows)
         if len(contests) == 1:
             doubt = " The lowest one's confidence interval overlaps another's." if overlaps else ""
-            yield ranking(measure.name, means, measure.text) + doubt
+            yield (
+                ranking(measure.name, {prefix + k: v for k, v in means.items()}, measure.text)
+                + doubt
+            )
             return
         unsure += overlaps
         names = listed([label for label in found if label in best], 4)
@@ -47,17 +50,15 @@ def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
     if not contests:
         return
     ranked = wins.most_common()
-    parts = [
-        f"{label} in {'all' if n == len(contests) else n}" for label, n in ranked[:_MOST_NAMED]
-    ]
+    what = f"comparisons of {'schemes' if axis == 'ftl' else one_line(axis)}, with all else equal"
+    doubt = f" In {unsure}, the winner's confidence interval overlaps a loser's." if unsure else ""
+    if len(ranked) == 1:
+        yield f"In all {len(contests)} {what}, {measure.name} is lowest for {ranked[0][0]}.{doubt}"
+        return
+    parts = [f"{label} in {n}" for label, n in ranked[:_MOST_NAMED]]
     if rest := sum(n for _, n in ranked[_MOST_NAMED:]):
         parts.append(f"others in {rest}")
-    doubt = f" In {unsure}, the winner's confidence interval overlaps a loser's." if unsure else ""
-    what = "schemes" if axis == "ftl" else one_line(axis)
-    yield (
-        f"Of {len(contests)} comparisons of {what} with all else equal, {measure.name} is lowest "
-        f"for {'; '.join(parts)}.{doubt}"
-    )
+    yield f"Of {len(contests)} {what}, {measure.name} is lowest for {'; '.join(parts)}.{doubt}"
 
 
 def _trend(grid: Grid, axis: str, metric: str) -> Iterator[str]:
@@ -97,6 +98,5 @@ def _noise(grid: Grid, metric: str) -> Iterator[str]:
     elif max(margins) == 0:
         yield f"The seed makes no difference to {name}."
     else:
-        seeds = counted(max(e.n for e in found), "seed")
         widest = percent(max(margins))
-        yield f"Over up to {seeds}, the widest 95% confidence interval of {name} is ±{widest}."
+        yield f"Over seeds, the widest 95% confidence interval of {name} is ±{widest}."

@@ -17,23 +17,29 @@ from ftlab._report.page import Block, Figure, Folded, Section, Text
 from ftlab._report.render import TIP
 
 _MOST_PANELS = 12
-_MOST_TRACES = 36
-# In all plots together; each takes about half a kilobyte.
-_MOST_POINTS = 6000
+# What all plots together may cost, in points, each of which takes under a kilobyte.
+_BUDGET = 4500
+_PANEL_COST = 15
 # The other metrics are folded away.
-_OPEN = ("latency_us.all.mean", "throughput.iops", "write_amplification", "mapping.hit_ratio")
+_OPEN = ("latency_us.all.mean", "write_amplification", "throughput.iops", "mapping.hit_ratio")
 
 
 def sections(grid: Grid, styles: Styles) -> Iterator[Section]:
-    metrics = [metric for metric in METRICS if _tells_something(grid, metric)]
-    budget = _MOST_POINTS // max(1, len(metrics) * max(1, len(grid.swept)))
-    for axis in grid.swept or ["ftl"]:
-        cells, free, note = _slice(grid, axis, budget)
+    metrics = [m for m in dict.fromkeys([*_OPEN, *METRICS]) if _tells_something(grid, m)]
+    axes = grid.swept or ["ftl"]
+    for axis in axes:
+        points = len(grid.axes["ftl"]) * (1 if axis == "ftl" else len(grid.axes[axis]))
+        room = _BUDGET // len(axes) // (points + _PANEL_COST)
+        # Every trace matters more than every metric.
+        shown = metrics[: max(2, room // len(grid.axes["trace"]))]
+        cells, free, note = _slice(grid, axis, max(1, room // max(1, len(shown))))
+        if len(shown) < len(metrics):
+            note = f"To keep the file small, some metrics are only in the table. {note}"
         panels: dict[str, list[Cell]] = {}
         for cell in sorted(cells, key=lambda c: [grid.axes[a].index(c.at[a]) for a in free]):
             panels.setdefault(_panel_title(cell, free), []).append(cell)
         figures = {}
-        for metric in metrics:
+        for metric in shown:
             name = METRICS[metric].name
             known = {
                 t: k for t, p in panels.items() if (k := [c for c in p if metric in c.estimates])
@@ -59,19 +65,17 @@ def _tells_something(grid: Grid, metric: str) -> bool:
     return not means <= ({1.0} if metric == "mapping.hit_ratio" else {0.0})
 
 
-def _slice(grid: Grid, axis: str, budget: int) -> tuple[list[Cell], list[str], str]:
-    """The cells to plot, the axes that tell their panels apart, and a note on those left out."""
-    points = len(grid.axes["ftl"]) * (1 if axis == "ftl" else len(grid.axes[axis]))
-    room = max(1, budget // points)
-    traces = grid.axes["trace"][: min(_MOST_TRACES, room)]
+def _slice(grid: Grid, axis: str, room: int) -> tuple[list[Cell], list[str], str]:
+    """The cells that fit in `room` panels, the axes that name those, and a note on the rest."""
+    traces = grid.axes["trace"][:room]
     cells = [cell for cell in grid.cells if cell.at["trace"] in traces]
     free, held, panels = ["trace"] if grid.axes["trace"][1:] else [], [], len(traces)
     for other in grid.swept:
         values = grid.axes[other]
         if other == axis:
             continue
+        free.append(other)
         if panels * len(values) <= min(_MOST_PANELS, room):
-            free.append(other)
             panels *= len(values)
         else:
             # The value with the most runs that finished, so that failures don't empty the plot.
