@@ -97,7 +97,7 @@ def _stacks(
     panel: Stacks, rows: list[str], colours: Mapping[str, str], width: int, named: bool
 ) -> Any:
     measure = panel.measure
-    totals = {row: sum(parts.values()) for row, parts in panel.values.items()}
+    totals = {row: sum(parts.get(p, 0) for p in colours) for row, parts in panel.values.items()}
     as_shares = theme.is_wide(totals.values())
     segments, ends = [], []
     for row, parts in panel.values.items():

@@ -1,7 +1,7 @@
 """How each scheme is drawn. Its marker alone tells it from the others, as in greyscale print."""
 
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -78,8 +78,7 @@ def styles(labels: Sequence[str]) -> dict[str, Style]:
     return {label: chosen[label] for label in labels}
 
 
-def _first_free(start: int, own: Sequence[T], borrowed: Sequence[T], taken: Collection[T]) -> T:
+def _first_free(start: int, own: Sequence[T], borrowed: Sequence[T], taken: list[T]) -> T:
+    """Once all are taken, the one that is taken least."""
     start %= len(own)
-    choices = [*own[start:], *own[:start], *borrowed]
-    # With all taken, the counts of colours and of markers differ, so their pairs still do.
-    return next((c for c in choices if c not in taken), choices[len(taken) % len(choices)])
+    return min([*own[start:], *own[:start], *borrowed], key=taken.count)

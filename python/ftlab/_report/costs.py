@@ -22,6 +22,7 @@ _CAUSE_COLOURS = dict(
         strict=True,
     )
 )
+_MERGE_COLOURS = {"switch": "#dadaeb", "partial": "#9e9ac8", "full": "#3f007d"}
 _MOST_STEPS = 100
 
 
@@ -56,14 +57,15 @@ def flash(runs: Runs, styles: Styles) -> Iterator[Block]:
             bars(ratios, styles),
         )
     # Page-mapped collection counts as a partial or a switch merge, and needs no plot.
-    merged = {k: r["merges"] for k, r in runs.items() if by_cause(r, *kinds).get("merges")}
+    merged = {
+        label: {kind: result["merges"][kind] for kind in _MERGE_COLOURS}
+        for label, result in runs.items()
+        if by_cause(result, *kinds).get("merges")
+    }
     yield Figure(
         "Merges",
         "A switch merge copies nothing, a partial one the rest of a block, a full one all of it.",
-        stacks(
-            [Stacks(Measure("merges"), merged)],
-            {"switch": "#dadaeb", "partial": "#9e9ac8", "full": "#3f007d"},
-        ),
+        stacks([Stacks(Measure("merges"), merged)], _MERGE_COLOURS),
     )
 
 
