@@ -47,7 +47,7 @@ def test_findings_of_a_run_worked_out_by_hand():
     assert "The largest difference, 1.00 a request, is in map loads." in text
     assert "For dftl, the mapping cache hits 0% of look-ups." in text
     assert "No write was counted" in text
-    assert "Nothing is saturated" in text
+    assert "no part is busy throughout" in text
     assert "percentile" not in text
 
 
@@ -76,7 +76,7 @@ def test_an_untimed_run_claims_nothing_about_time():
     text = said(*(synth({"timing.enabled": False}, ftl) for ftl in ("page", "dftl")))
     assert "Timing was off" in text
     assert "page has the lowest write amplification" in text
-    assert not re.search("µs|ms|saturated|lowest mean", text)
+    assert not re.search("µs|ms|busy|lowest mean", text)
 
 
 def test_runs_of_one_scheme_are_named_by_what_differs():

@@ -61,7 +61,7 @@ def _bars(panel: Bars, rows: list[str], styles: Styles, width: int, named: bool)
         )
     extent = [d[end] for d in data for end in ("low", "high")]
     x = theme.axis(measure, extent if log else [*extent, panel.top], width, log)
-    base = alt.Chart(theme.data(data)).encode(y=_rows(rows, named, grid=log))
+    base = alt.Chart(theme.data(data)).encode(y=_rows(rows, named))
     mark = base.mark_circle(size=90, opacity=1) if log else base.mark_bar()
     layers = [
         mark.encode(
@@ -69,6 +69,9 @@ def _bars(panel: Bars, rows: list[str], styles: Styles, width: int, named: bool)
         ),
         base.mark_text(align="left", dx=8 if log else 4).encode(x="high:Q", text="text:N"),
     ]
+    if log:
+        leader = base.mark_rule(color="#bbbbbb", strokeDash=[1, 2])
+        layers.insert(0, leader.encode(x="value:Q", x2=alt.value(0)))
     if intervals:
         # Edged with white, to show on a dark bar.
         for colour, stroke in (("white", 3.5), (theme.INK, 1.5)):
@@ -89,16 +92,23 @@ def stacks(panels: Sequence[Stacks], colours: Mapping[str, str]) -> alt.ConcatCh
     used = {part for p in panels for parts in p.values.values() for part in parts if parts[part]}
     colours = {part: colour for part, colour in colours.items() if part in used}
     width = _width(len(panels))
-    charts = [_stacks(p, rows, colours, width, i == 0) for i, p in enumerate(panels)]
+    totals = [[sum(parts.values()) for parts in p.values.values()] for p in panels]
+    # The parts of a short bar need more room than its end does.
+    as_shares = any(theme.is_wide(each, 10) for each in totals)
+    charts = [_stacks(p, rows, colours, width, as_shares, i == 0) for i, p in enumerate(panels)]
     return alt.concat(*charts, spacing=22)
 
 
 def _stacks(
-    panel: Stacks, rows: list[str], colours: Mapping[str, str], width: int, named: bool
+    panel: Stacks,
+    rows: list[str],
+    colours: Mapping[str, str],
+    width: int,
+    as_shares: bool,
+    named: bool,
 ) -> Any:
     measure = panel.measure
-    totals = {row: sum(parts.get(p, 0) for p in colours) for row, parts in panel.values.items()}
-    as_shares = theme.is_wide(totals.values())
+    totals = {row: sum(parts.values()) for row, parts in panel.values.items()}
     segments, ends = [], []
     for row, parts in panel.values.items():
         start = 0.0
@@ -113,7 +123,7 @@ def _stacks(
         x = theme.axis(theme.share(f"share of {measure.name}"), [1.0], width, False)
     else:
         x = theme.axis(measure, totals.values(), width, False)
-    y = _rows(rows, named, grid=False)
+    y = _rows(rows, named)
     colour = alt.Color(
         "part:N",
         scale=alt.Scale(domain=list(colours), range=list(colours.values())),
@@ -134,11 +144,11 @@ def _stacks(
     ).properties(width=width, height=_height(rows))
 
 
-def _rows(rows: list[str], named: bool, grid: bool) -> alt.Y:
+def _rows(rows: list[str], named: bool) -> alt.Y:
     return alt.Y(
         "row:N",
         scale=alt.Scale(domain=rows, paddingInner=0.25, paddingOuter=0.2),
-        axis=alt.Axis(title=None, labels=named, ticks=False, labelPadding=8, grid=grid),
+        axis=alt.Axis(title=None, labels=named, ticks=False, labelPadding=8),
     )
 
 

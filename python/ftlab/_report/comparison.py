@@ -1,11 +1,12 @@
 """The report of a run or a comparison."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ftlab import _summary
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath
-from ftlab._report import colours, costs, latency, words
+from ftlab._report import colours, costs, latency, theme, words
 from ftlab._report.findings import findings
 from ftlab._report.page import Bullets, Section, Table, write_page
 from ftlab._report.repeat import repeat
@@ -34,7 +35,7 @@ def write(
     sections = [
         Section("Findings", [Bullets(findings(runs))]),
         Section("Warnings", [Bullets(list(_warnings(runs)), alarming=True)]),
-        Section("Table", [Table(["", *runs], _summary.sections(results), styles=styles)]),
+        Section("Table", list(_tables(runs, styles))),
         *(Section(title, list(blocks(runs, styles))) for title, blocks in _PLOTS.items()),
         Section("Repeat it", repeat(runs, traces)),
     ]
@@ -44,9 +45,18 @@ def write(
     write_page(path, f"{schemes} on {words.listed(list(names), 3)}", set_ups, sections)
 
 
+def _tables(runs: Runs, styles: colours.Styles) -> Iterator[Table]:
+    """As many as it takes for every scheme to be in sight."""
+    labels, step = list(runs), theme.columns(len(runs), 9)
+    for start in range(0, len(labels), step):
+        shown = labels[start : start + step]
+        yield Table(["", *shown], _summary.sections([runs[k] for k in shown]), styles=styles)
+
+
 def _warnings(runs: Runs) -> Iterator[str]:
     labelled = [{**result, "ftl": label} for label, result in runs.items()]
-    return map(words.one_line, _summary.warnings(labelled))
+    for text in _summary.warnings(labelled):
+        yield words.one_line(re.sub(r"^warning(: | \((.*?)\)(: ))", r"\2\3", text))
 
 
 def _set_up(result: Fields) -> str:

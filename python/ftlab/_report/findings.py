@@ -131,12 +131,17 @@ def _work(runs: Runs) -> Iterator[str]:
     yield f"{counts}. The largest difference, {number(extra[cause])} a request, is in {cause}."
 
 
-def _queueing(runs: Runs) -> Iterator[str]:
+def _backlogs(runs: Runs) -> dict[str, float]:
+    """The share of latency that is spent queued in the host, where that is most of it."""
     means, queued = column(runs, "latency_us.all.mean"), column(runs, "latency_us.queue.mean")
-    shares = {label: queued[label] / means[label] for label in queued if means.get(label)}
-    if mostly := [label for label, share in shares.items() if share > 0.5]:
+    return {label: us / means[label] for label, us in queued.items() if us > means[label] / 2}
+
+
+def _queueing(runs: Runs) -> Iterator[str]:
+    if shares := _backlogs(runs):
+        labels = list(shares)
         yield (
-            f"{_for(mostly, runs)}most of the latency ({_span(shares, mostly, percent)}) is spent "
+            f"{_for(labels, runs)}most of the latency ({_span(shares, labels, percent)}) is spent "
             "queued in the host, before the drive takes the request."
         )
 
@@ -177,12 +182,16 @@ def _bottleneck(runs: Runs) -> Iterator[str]:
             f"{_for(labels, runs)}the bottleneck is the {part}: {busiest}busy "
             f"{_span(peaks, labels, percent)} of the time."
         )
-    if rest := [label for label in peaks if label not in full]:
+    backlogs = _backlogs(runs)
+    for is_held_up in (True, False):
+        rest = [k for k in peaks if k not in full and (k in backlogs) == is_held_up]
+        if not rest:
+            continue
         kinds = listed(list(dict.fromkeys(parts[label] for label in rest)))
+        why = " So the queue comes from bursts, or from work that can't run side by side."
         yield (
-            f"{'For the other schemes, n' if full else 'N'}othing is saturated over the run as a "
-            f"whole: the most loaded part, among the {kinds}, is busy "
-            f"{_span(peaks, rest, percent)} of the time."
+            f"{_for(rest, runs)}no part is busy throughout: the most loaded, among the {kinds}, "
+            f"is busy {_span(peaks, rest, percent)} of the time.{why if is_held_up else ''}"
         )
 
 

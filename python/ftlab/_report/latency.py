@@ -16,7 +16,7 @@ _MOST_PLOTTED, _MOST_LISTED = 20, 100
 
 
 def latency(runs: Runs, styles: Styles) -> Iterator[Block]:
-    figures = {"mean": "mean", "p99": "99th percentile", "p999": "99.9th percentile"}
+    figures = {"mean": "mean latency", "p99": "99th percentile", "p999": "99.9th percentile"}
     if len(runs) > 1:
         panels = [
             Bars(theme.time(name), column(runs, f"latency_us.all.{figure}"))

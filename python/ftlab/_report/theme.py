@@ -74,9 +74,9 @@ def columns(panels: int, most: int) -> int:
     return math.ceil(panels / math.ceil(panels / most))
 
 
-def is_wide(values: Iterable[float]) -> bool:
+def is_wide(values: Iterable[float], ratio: float = _WIDE) -> bool:
     positive = [value for value in values if value > 0]
-    return bool(positive) and max(positive) > _WIDE * min(positive)
+    return bool(positive) and max(positive) > ratio * min(positive)
 
 
 def needs_log(measure: Measure, values: Iterable[float]) -> bool:
@@ -97,9 +97,10 @@ def axis(
     if log:
         low, high, ticks = _log_ticks(min(values), top, room)
         label = _TIME_LABEL if measure.text is words.duration else label
+        title = f"{title[:-1]}, log scale)" if title.endswith(")") else f"{title} (log scale)"
         return {
             "scale": alt.Scale(type="log", domain=[low, high], nice=False),
-            "axis": alt.Axis(title=f"{title} (log scale)", values=ticks, labelExpr=label),
+            "axis": alt.Axis(title=title, values=ticks, labelExpr=label),
         }
     if measure.text is words.duration:
         unit, factor = words.time_unit(top)
