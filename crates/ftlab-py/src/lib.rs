@@ -1,6 +1,9 @@
 //! `ftlab._native`: the engine, as the Python package calls it. Results cross as JSON.
 
+mod drive;
+mod policies;
 mod runs;
+mod settings;
 mod tools;
 mod watcher;
 
@@ -37,6 +40,9 @@ fn catalog() -> String {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<drive::Drive>()?;
+    module.add_class::<policies::Candidate>()?;
+    module.add_class::<policies::LivePage>()?;
     let tools = PyModule::new(module.py(), "tools")?;
     tools::add_to(&tools)?;
     module.add_submodule(&tools)?;

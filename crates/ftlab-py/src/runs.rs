@@ -4,10 +4,13 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use ftlab_sim::{Config, Device, Error, Logs, Result, Run, Trace};
+use ftlab_sim::metrics::{Perfetto, Window};
+use ftlab_sim::{Config, Error, Logs, Result, Run, Trace};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
+use crate::policies::Failure;
+use crate::settings::{self, Given, GivenDevice};
 use crate::watcher::Watcher;
 
 /// What `ftlab._api` asks for.
@@ -15,28 +18,32 @@ use crate::watcher::Watcher;
 pub struct Job {
     trace: Vec<PathBuf>,
     /// The settings of each run.
-    runs: Vec<Vec<(String, String)>>,
-    /// A name or path, or else settings as JSON.
-    device: (PathBuf, Option<String>),
+    runs: Vec<Given>,
+    device: GivenDevice,
     verify: bool,
     requests: Option<PathBuf>,
     ops: Option<PathBuf>,
+    perfetto: Option<PathBuf>,
+    window: String,
+    /// Whether each result also holds `steps`.
+    steps: bool,
     /// `report.slowest`, for a timed run whose settings leave it at 0.
     slowest: u64,
 }
 
 impl Job {
-    fn configs(&self) -> Result<Vec<Config>> {
-        let device = match &self.device {
-            (_, Some(text)) => Device::from_json("device", text)?,
-            (path, None) => Device::open(path)?,
-        };
-        let config = |given: &Vec<(String, String)>| {
-            let mut config = Config::new(&device, given)?;
+    fn configs(&self, failure: &Failure) -> Result<Vec<Config>> {
+        let device = settings::device(&self.device)?;
+        let config = |given| {
+            let mut config = settings::config(&device, given, failure)?;
+            let is_given = settings::is_given(given, "report.slowest");
             let settings = &mut config.settings;
-            let is_given =
-                |(key, _): &(String, _)| key.trim().eq_ignore_ascii_case("report.slowest");
-            let is_unset = settings.report.slowest == 0 && !given.iter().any(is_given);
+            if self.perfetto.is_some() && !settings.timing.enabled {
+                return Err(Error::input(
+                    "a Perfetto file shows times, and this run has none; set timing.enabled=true",
+                ));
+            }
+            let is_unset = settings.report.slowest == 0 && !is_given;
             if is_unset && settings.timing.enabled {
                 settings.report.slowest = self.slowest;
             }
@@ -61,7 +68,7 @@ fn sink(path: &Option<PathBuf>) -> Result<Option<Box<dyn Write + Send>>> {
 }
 
 fn execute(job: &Job, watcher: &mut Watcher) -> Result<String> {
-    let configs = job.configs()?;
+    let (configs, window) = (job.configs(&watcher.failure)?, Window::parse(&job.window)?);
     let mut set_up = |phase, done, total| watcher.go_on("", phase, done, total);
     let trace = Trace::open(&job.trace, &configs[0].settings, &mut set_up)?;
     // All are checked before any starts, so that a mistake in the last costs no time.
@@ -71,17 +78,28 @@ fn execute(job: &Job, watcher: &mut Watcher) -> Result<String> {
     let runs = runs.collect::<Result<Vec<_>>>()?;
 
     let mut logs = Logs::new(sink(&job.requests)?, sink(&job.ops)?)?;
+    if let Some(file) = sink(&job.perfetto)? {
+        logs.add_perfetto(Perfetto::new(file, window, runs.len()));
+    }
+    if job.steps {
+        logs.keep_steps();
+    }
     let mut reports = Vec::new();
     for (run, config) in runs.iter().zip(&configs) {
         let ftl = config.settings.ftl.name;
         let mut progress = |phase, done, total| watcher.go_on(ftl, phase, done, total);
-        reports.push(run.execute(&mut logs, &mut progress)?);
+        let mut report = json!(run.execute(&mut logs, &mut progress)?);
+        if let Some(steps) = logs.take_steps() {
+            report["steps"] = steps;
+        }
+        reports.push(report);
     }
+    logs.close()?;
     Ok(json!(reports).to_string())
 }
 
 fn describe(job: &Job, watcher: &mut Watcher) -> Result<String> {
-    let configs = job.configs()?;
+    let configs = job.configs(&watcher.failure)?;
     let mut set_up = |phase, done, total| watcher.go_on("", phase, done, total);
     let mut described = vec![Value::Null; configs.len()];
     let reading: Vec<_> = configs.iter().map(|c| c.settings.trace.to_json()).collect();

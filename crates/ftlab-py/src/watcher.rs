@@ -6,6 +6,8 @@ use ftlab_sim::{Error, Phase};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
+use crate::policies::Failure;
+
 pyo3::import_exception!(ftlab._errors, InputError);
 pyo3::import_exception!(ftlab._errors, SimulationError);
 
@@ -16,6 +18,9 @@ pub struct Watcher {
     progress: Option<Py<PyAny>>,
     last_poll: Instant,
     raised: Option<PyErr>,
+    pub failure: Failure,
+    /// Whether the engine or a policy has failed, so that nothing more can be trusted.
+    pub has_failed: bool,
 }
 
 impl Watcher {
@@ -24,6 +29,8 @@ impl Watcher {
             progress,
             last_poll: Instant::now(),
             raised: None,
+            failure: Failure::default(),
+            has_failed: false,
         }
     }
 
@@ -34,10 +41,18 @@ impl Watcher {
         work: impl FnOnce(&mut Self) -> ftlab_sim::Result<T> + Send,
     ) -> PyResult<T> {
         let outcome = py.detach(|| work(self));
+        let failure = self.failure.take();
+        self.has_failed |= failure.is_some() || matches!(outcome, Err(Error::Fault(_)));
+        if let Some(error) = failure {
+            return Err(error);
+        }
         outcome.map_err(|error| self.raised.take().unwrap_or_else(|| exception(error)))
     }
 
     pub fn go_on(&mut self, ftl: &str, phase: Phase, done: u64, total: u64) -> bool {
+        if self.failure.has_happened() {
+            return false;
+        }
         // Reading may be blocked on a pipe, and is called again only when a signal breaks in.
         if phase != Phase::Reading && self.last_poll.elapsed() < POLL_INTERVAL {
             return true;

@@ -1,7 +1,7 @@
 //! ftlab's engine: one simulated drive on which every flash translation layer runs.
 //!
-//! [`Run`] replays a [`Trace`] under a [`Config`] and gives a [`Report`]. [`Drive`] is the same
-//! drive, fed one request at a time.
+//! [`Run`] replays a [`Trace`] under a [`Config`] and gives a [`Report`]. [`Session`] is the
+//! same run fed one request at a time, and [`Drive`] the drive under both.
 
 pub mod config;
 mod drive;
@@ -19,4 +19,4 @@ pub use config::{Config, Device};
 pub use drive::{Completion, Drive, WriteBufferUse};
 pub use error::{Error, Result};
 pub use metrics::{Logs, Report};
-pub use run::{Phase, Progress, Run, Trace, resolve_workload};
+pub use run::{Phase, Progress, Run, Session, Trace, resolve_workload};

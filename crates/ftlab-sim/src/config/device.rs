@@ -24,7 +24,8 @@ const PRESETS: &[(&str, &str)] = presets![
     "parallel-dftl",
     "weco",
     "hat",
-    "mqsim"
+    "mqsim",
+    "toy"
 ];
 
 /// One `key = value`, and where it was written.
@@ -42,6 +43,25 @@ pub struct Device {
 }
 
 impl Device {
+    /// Opens the value by which a result names a policy that was a function.
+    pub const FUNCTION_PREFIX: &str = "python:";
+
+    /// A result can't hold the functions that it ran with, so a run must replace each that it names.
+    pub fn without_functions(&self, is_replaced: impl Fn(&str) -> bool) -> Result<Self> {
+        let mut device = self.clone();
+        let is_function = |entry: &mut Entry| entry.value.starts_with(Self::FUNCTION_PREFIX);
+        let mut functions = device.entries.extract_if(.., is_function);
+        if let Some(Entry { key, value, place }) = functions.find(|entry| !is_replaced(&entry.key)) {
+            return Err(Error::input(format!(
+                "{place}{key} was the Python function {}, which a result can't hold; give it \
+                 again, as in settings={{\"{key}\": function}}, or set {key} to a built-in policy",
+                quoted(&value[Self::FUNCTION_PREFIX.len()..])
+            )));
+        }
+        drop(functions);
+        Ok(device)
+    }
+
     /// Each preset's name, and the first line of its file.
     pub fn presets() -> impl Iterator<Item = (&'static str, &'static str)> {
         let headline = |text: &'static str| text.lines().next().unwrap_or_default();

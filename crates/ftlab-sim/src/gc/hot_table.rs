@@ -1,5 +1,10 @@
-//! WECO's hot page table: which of a victim's live pages are likely to be rewritten soon.
+//! Which of a victim's live pages are likely to be rewritten soon.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::victim::{Function, IsHot, PageHistory};
 use crate::config::Settings;
 use crate::nand::Lpn;
 use crate::table::Lru;
@@ -7,29 +12,90 @@ use crate::table::Lru;
 /// Table I of the paper.
 const ENTRY_BYTES: u64 = 16;
 
-pub struct HotTable {
+pub enum HotTable {
+    Weco(Box<WecoTable>),
+    Custom(Box<Histories>),
+}
+
+impl HotTable {
+    pub fn of(settings: &Settings) -> Self {
+        match settings.custom.is_hot.clone() {
+            Some(is_hot) => Self::Custom(Box::new(Histories {
+                is_hot,
+                pages: FxHashMap::default(),
+                writes: 0,
+            })),
+            None => Self::Weco(Box::new(WecoTable::new(settings.weco.table_size))),
+        }
+    }
+
+    /// What a caller's classifier would take in a controller is not known.
+    pub fn ram_bytes(&self) -> u64 {
+        match self {
+            Self::Weco(table) => table.size * ENTRY_BYTES,
+            Self::Custom(_) => 0,
+        }
+    }
+
+    #[inline]
+    pub fn note_write(&mut self, lpn: Lpn) {
+        match self {
+            Self::Weco(table) => table.note_write(lpn),
+            Self::Custom(histories) => histories.note_write(lpn),
+        }
+    }
+
+    #[inline]
+    pub fn is_hot(&self, lpn: Lpn) -> bool {
+        match self {
+            Self::Weco(table) => table.is_hot(lpn),
+            Self::Custom(histories) => histories.is_hot(lpn),
+        }
+    }
+}
+
+/// What a caller's classifier is told of each page.
+pub struct Histories {
+    is_hot: Arc<Function<IsHot>>,
+    /// A page's writes, and the count of all writes at its last.
+    pages: FxHashMap<Lpn, (u64, u64)>,
+    writes: u64,
+}
+
+impl Histories {
+    #[cold]
+    fn note_write(&mut self, lpn: Lpn) {
+        self.writes += 1;
+        let page = self.pages.entry(lpn).or_default();
+        *page = (page.0 + 1, self.writes);
+    }
+
+    #[cold]
+    fn is_hot(&self, lpn: Lpn) -> bool {
+        let (writes, last) = self.pages.get(&lpn).copied().unwrap_or_default();
+        (self.is_hot.call)(PageHistory {
+            lpn: lpn.0,
+            writes,
+            age: self.writes - last,
+        })
+    }
+}
+
+/// WECO's hot page table.
+pub struct WecoTable {
     size: u64,
     /// Writes of each of the most recently written pages, and their sum.
     writes: Lru<u64>,
     total: u64,
 }
 
-impl HotTable {
-    #[allow(dead_code)]
-    pub fn of(settings: &Settings) -> Self {
-        Self::new(settings.weco.table_size)
-    }
-
+impl WecoTable {
     pub fn new(size: u64) -> Self {
         Self {
             size,
             writes: Lru::default(),
             total: 0,
         }
-    }
-
-    pub fn ram_bytes(&self) -> u64 {
-        self.size * ENTRY_BYTES
     }
 
     #[inline]
@@ -59,7 +125,7 @@ mod tests {
     use super::*;
 
     fn hot_after(size: u64, writes: &[u64]) -> Vec<u64> {
-        let mut table = HotTable::new(size);
+        let mut table = WecoTable::new(size);
         writes.iter().for_each(|&lpn| table.note_write(Lpn(lpn)));
         (0..10).filter(|&lpn| table.is_hot(Lpn(lpn))).collect()
     }

@@ -1,12 +1,16 @@
-//! `--requests` and `--ops`: one CSV row for each request and flash operation, in order of id.
+//! Where each request and flash operation goes: CSV rows in order of id, Perfetto, or memory.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::nand::{Geometry, Operation};
-use crate::{Completion, Error, Result};
+use super::Perfetto;
+use super::kept::Kept;
+use crate::config::Settings;
+use crate::nand::{Flash, Geometry, Operation};
+use crate::{Completion, Drive, Error, Result};
 
 const REQUEST_COLUMNS: &str = "id,op,offset,size,arrival_ns,start_ns,finish_ns,volume,ftl";
 const OP_COLUMNS: &str = "id,request,group,kind,cause,channel,package,die,plane,block,page,\
@@ -48,8 +52,13 @@ impl Table {
 pub struct Logs {
     requests: Option<Table>,
     ops: Option<Table>,
+    perfetto: Option<Perfetto>,
+    kept: Option<Kept>,
+    /// Whether any of those takes requests, and operations.
+    wants: (bool, bool),
     /// Requests finish out of order; these wait for earlier ones.
     early: VecDeque<Option<Completion>>,
+    first_id: u64,
     next_id: u64,
     ftl: &'static str,
     timed: bool,
@@ -63,30 +72,103 @@ impl Logs {
         let requests = requests.map(|sink| Table::new("requests", REQUEST_COLUMNS, sink));
         let ops = ops.map(|sink| Table::new("ops", OP_COLUMNS, sink));
         Ok(Self {
+            wants: (requests.is_some(), ops.is_some()),
             requests: requests.transpose()?,
             ops: ops.transpose()?,
             ..Self::default()
         })
     }
 
-    pub(crate) fn begin(&mut self, ftl: &'static str, timed: bool, first_id: u64) {
-        (self.ftl, self.timed, self.next_id) = (ftl, timed, first_id);
-        self.early.clear();
+    pub fn add_perfetto(&mut self, perfetto: Perfetto) {
+        (self.perfetto, self.wants) = (Some(perfetto), (true, true));
     }
 
+    /// Keeps what [`Self::take_steps`] gives.
+    pub fn keep_steps(&mut self) {
+        (self.kept, self.wants) = (Some(Kept::first(0)), (true, true));
+    }
+
+    /// The last run's first requests with their operations, and its blocks before and after.
+    pub fn take_steps(&mut self) -> Option<Value> {
+        self.kept.as_mut()?.steps.take()
+    }
+
+    pub(crate) fn keeping_all() -> Self {
+        Self {
+            kept: Some(Kept::default()),
+            wants: (true, true),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn take_requests(&mut self) -> impl Iterator<Item = Completion> {
+        self.kept.iter_mut().flat_map(|k| k.requests.drain(..))
+    }
+
+    /// Those of the requests from id `first` on.
+    pub(crate) fn take_operations(&mut self, first: u64) -> impl Iterator<Item = Operation> {
+        self.kept.iter_mut().flat_map(move |kept| {
+            let earlier = kept.operations.partition_point(|op| op.request < first);
+            kept.operations.drain(earlier..)
+        })
+    }
+
+    /// After the last run.
+    pub fn close(self) -> Result<()> {
+        self.perfetto.map_or(Ok(()), Perfetto::close)
+    }
+
+    pub(crate) fn begin(&mut self, settings: &Settings) -> Result<()> {
+        (self.ftl, self.timed) = (settings.ftl.name, settings.timing.enabled);
+        (self.first_id, self.next_id) = (settings.host.warmup, settings.host.warmup);
+        self.early.clear();
+        if let Some(kept) = &mut self.kept {
+            kept.begin(self.first_id);
+        }
+        (self.perfetto.as_mut()).map_or(Ok(()), |perfetto| perfetto.begin(settings))
+    }
+
+    pub(crate) fn start_counting(&mut self, flash: &Flash) {
+        if let Some(kept) = &mut self.kept {
+            kept.start_counting(flash);
+        }
+    }
+
+    /// Gives a warning if a log lacks what was asked of it.
+    pub(crate) fn end(&mut self, drive: &Drive) -> Option<String> {
+        if let Some(kept) = &mut self.kept {
+            kept.end(drive, self.timed);
+        }
+        self.perfetto.as_ref()?.warning(drive.now())
+    }
+
+    #[inline]
     pub(crate) fn wants_ops(&self) -> bool {
-        self.ops.is_some()
+        self.wants.1
     }
 
     #[inline]
     pub(crate) fn request(&mut self, done: &Completion) -> Result<()> {
-        match self.requests {
-            Some(_) => self.write_requests(done),
-            None => Ok(()),
+        match self.wants.0 {
+            true => self.write_requests(done),
+            false => Ok(()),
         }
     }
 
+    #[inline(never)]
     fn write_requests(&mut self, done: &Completion) -> Result<()> {
+        if let Some(kept) = &mut self.kept {
+            kept.request(done);
+        }
+        if done.id < self.first_id {
+            return Ok(());
+        }
+        if let Some(perfetto) = &mut self.perfetto {
+            perfetto.request(done)?;
+        }
+        if self.requests.is_none() {
+            return Ok(());
+        }
         let place = (done.id - self.next_id) as usize;
         if self.early.len() <= place {
             self.early.resize(place + 1, None);
@@ -105,6 +187,12 @@ impl Logs {
     }
 
     pub(crate) fn operation(&mut self, op: &Operation, geometry: &Geometry) -> Result<()> {
+        if let Some(kept) = &mut self.kept {
+            kept.operation(op);
+        }
+        if let Some(perfetto) = &mut self.perfetto {
+            perfetto.operation(op, geometry)?;
+        }
         let Some(table) = &mut self.ops else {
             return Ok(());
         };

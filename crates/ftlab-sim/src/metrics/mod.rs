@@ -2,9 +2,12 @@
 
 mod energy;
 mod host;
+pub mod inspect;
+mod kept;
 mod latency;
 mod logs;
 mod merges;
+mod perfetto;
 mod report;
 mod series;
 mod trace;
@@ -13,6 +16,7 @@ mod wear;
 pub(crate) use host::HostMetrics;
 pub use logs::Logs;
 pub use merges::*;
+pub use perfetto::{Perfetto, Window};
 pub use report::*;
 pub(crate) use series::Sampler;
 pub use series::Series;

@@ -1,4 +1,6 @@
-//! Feeding a trace to the drive, and measuring what comes back.
+//! Feeding requests to the drive, and measuring what comes back.
+
+use std::borrow::BorrowMut;
 
 use ftlab_trace::{Op, Request};
 
@@ -10,9 +12,6 @@ use crate::ftl::Status;
 use crate::metrics::{HostMetrics, Logs, RamSplit, Sampler};
 use crate::nand::PageCounts;
 use crate::{Drive, Error, Result};
-
-/// Samples of the RAM split in a run, at most.
-const SAMPLES: u64 = 100;
 
 pub(super) struct Measured {
     pub host: HostMetrics,
@@ -37,86 +36,93 @@ pub(super) struct Load {
     /// Summed over the first half of the requests, and over the last quarter.
     pub early_latency_ns: u128,
     pub late_latency_ns: u128,
-}
-
-struct Replayer<'a> {
-    drive: &'a mut Drive,
-    logs: &'a mut Logs,
-    by_arrival: bool,
-    warmup: u64,
-    /// Ids below this are early, and those from `late` on are late.
     middle: u64,
     late: u64,
-    submitted: u64,
-    measured: Measured,
 }
 
-pub(super) fn replay(
-    drive: &mut Drive,
-    settings: &Settings,
-    placed: &Placed,
-    logs: &mut Logs,
-    pacer: &mut Pacer,
-) -> Result<Measured> {
-    let (timed, warmup, total) = (
-        settings.timing.enabled,
-        settings.host.warmup,
-        placed.requests(),
-    );
-    logs.begin(settings.ftl.name, timed, warmup);
-    let mut replayer = Replayer {
-        measured: Measured {
-            host: HostMetrics::new(timed),
-            sampler: Sampler::new(),
-            pages: drive.flash().page_counts(),
-            start_ns: 0,
-            warm_up_in_flight: 0,
-            warm_up_pages_written: 0,
-            load: Load::default(),
-            ram_split: Vec::new(),
-            status: drive.status(),
-        },
-        drive,
-        logs,
-        by_arrival: settings.replays_by_arrival(),
-        warmup,
-        middle: warmup + (total - warmup) / 2,
-        late: total - (total - warmup) / 4,
-        submitted: 0,
-    };
-    let mut host_work = 0;
-    let sample_gap = (total - warmup).div_ceil(SAMPLES);
-    let mut next_sample = warmup + sample_gap;
-    placed.for_each(|request, upcoming| {
-        replayer.drive.prefetch(upcoming);
-        replayer.submit(request)?;
-        if replayer.submitted == next_sample {
-            replayer.sample_ram(settings.mapping.cache);
-            next_sample = total.min(next_sample + sample_gap);
-        }
-        host_work += request.size / 4096 + 1;
-        let work = host_work + replayer.drive.flash().issued();
-        pacer.tick(work, Phase::Replaying, replayer.submitted, total)
-    })?;
-    replayer.drain(pacer)?;
-    replayer.measured.status = replayer.drive.status();
-    if settings.host.flush_at_end {
-        replayer.drive.flush()?;
-        replayer.drain(pacer)?;
+impl Load {
+    /// Starts the sums anew, for so many counted requests.
+    pub fn expect(&mut self, counted: u64) {
+        (self.middle, self.late) = (counted / 2, counted - counted / 4);
+        (self.early_latency_ns, self.late_latency_ns) = (0, 0);
     }
-    replayer.logs.flush()?;
-    Ok(replayer.measured)
+
+    /// `index` is the request's place among those counted.
+    #[inline]
+    pub fn add(&mut self, index: u64, latency_ns: u64) {
+        if index < self.middle {
+            self.early_latency_ns += u128::from(latency_ns);
+        } else if index >= self.late {
+            self.late_latency_ns += u128::from(latency_ns);
+        }
+    }
 }
 
-impl Replayer<'_> {
+/// After how many of the counted requests the RAM split is sampled: at most 100 times.
+pub(super) fn ram_sample_points(counted: u64) -> impl Iterator<Item = u64> {
+    let gap = counted.div_ceil(100);
+    (1..=counted.div_ceil(gap)).map(move |sample| counted.min(sample * gap))
+}
+
+/// A started drive and its measurements, whether a trace or a caller brings the requests.
+pub(super) struct Replayer<L> {
+    pub drive: Drive,
+    pub logs: L,
+    pub measured: Measured,
+    pub submitted: u64,
+    by_arrival: bool,
+    warmup: u64,
+}
+
+impl<L: BorrowMut<Logs>> Replayer<L> {
+    pub fn new(mut drive: Drive, settings: &Settings, mut logs: L) -> Result<Self> {
+        drive.start(logs.borrow().wants_ops())?;
+        logs.borrow_mut().begin(settings)?;
+        Ok(Self {
+            measured: Measured {
+                host: HostMetrics::new(settings.timing.enabled),
+                sampler: Sampler::new(),
+                pages: drive.flash().page_counts(),
+                start_ns: 0,
+                warm_up_in_flight: 0,
+                warm_up_pages_written: 0,
+                load: Load::default(),
+                ram_split: Vec::new(),
+                status: drive.status(),
+            },
+            drive,
+            logs,
+            submitted: 0,
+            by_arrival: settings.replays_by_arrival(),
+            warmup: settings.host.warmup,
+        })
+    }
+
+    pub fn replay(&mut self, settings: &Settings, placed: &Placed, pacer: &mut Pacer) -> Result<()> {
+        let (total, warmup) = (placed.requests(), self.warmup);
+        self.measured.load.expect(total - warmup);
+        let mut samples = ram_sample_points(total - warmup).map(|counted| warmup + counted);
+        let (mut next_sample, mut host_work) = (samples.next().unwrap_or(0), 0);
+        placed.for_each(|request, upcoming| {
+            self.drive.prefetch(upcoming);
+            self.submit(request)?;
+            if self.submitted == next_sample {
+                let split = self.ram_split(settings);
+                self.measured.ram_split.extend(split);
+                next_sample = samples.next().unwrap_or(0);
+            }
+            host_work += request.size / 4096 + 1;
+            let work = host_work + self.drive.flash().issued();
+            pacer.tick(work, Phase::Replaying, self.submitted, total)
+        })
+    }
+
     /// The next request is read only when the device has room, so an overload takes no memory.
-    #[inline]
-    fn submit(&mut self, mut request: Request) -> Result<()> {
+    #[inline(always)]
+    pub fn submit(&mut self, mut request: Request) -> Result<()> {
         while self.drive.is_full() {
             if !self.drive.step()? {
-                return Err(Error::fault(
-                    "the run stalled: no request in the device can finish",
-                ));
+                return Err(stalled());
             }
         }
         if !self.by_arrival {
@@ -134,6 +140,17 @@ impl Replayer<'_> {
         self.take_finished()
     }
 
+    /// Lets all work end, with the final flush if the settings ask for one.
+    pub fn finish(&mut self, settings: &Settings, pacer: &mut Pacer) -> Result<()> {
+        self.drain(pacer)?;
+        self.measured.status = self.drive.status();
+        if settings.host.flush_at_end {
+            self.drive.flush()?;
+            self.drain(pacer)?;
+        }
+        self.logs.borrow_mut().flush()
+    }
+
     fn drain(&mut self, pacer: &mut Pacer) -> Result<()> {
         let mut steps = 0;
         while self.drive.step()? {
@@ -144,59 +161,60 @@ impl Replayer<'_> {
         self.take_finished()
     }
 
+    /// `None` for a scheme with no buffer, and during the warm-up.
     #[cold]
-    fn sample_ram(&mut self, budget: u64) {
-        let has_buffer = self.measured.status.buffer.is_some();
-        if let Some(status) = has_buffer.then(|| self.drive.status()) {
-            self.measured.ram_split.push(RamSplit {
-                requests: self.submitted - self.warmup,
-                mapping: status.cached_map_bytes as f64 / budget as f64,
-                data: status.buffer.map_or(0, |buffer| buffer.bytes) as f64 / budget as f64,
-            });
-        }
+    pub fn ram_split(&self, settings: &Settings) -> Option<RamSplit> {
+        self.measured.status.buffer?;
+        let (status, budget) = (self.drive.status(), settings.mapping.cache as f64);
+        Some(RamSplit {
+            requests: self.submitted.checked_sub(self.warmup)?,
+            mapping: status.cached_map_bytes as f64 / budget,
+            data: status.buffer?.bytes as f64 / budget,
+        })
     }
 
     #[cold]
     fn start_counting(&mut self, first: &Request) -> Result<()> {
         self.drive.advance_to(first.arrival_ns)?;
-        self.drive.restart_counts(self.logs.wants_ops());
+        self.drive.restart_counts(self.logs.borrow().wants_ops());
         self.measured.pages = self.drive.flash().page_counts();
         self.measured.warm_up_in_flight = self.drive.in_flight() as u64;
         self.measured.start_ns = self.drive.now();
         self.measured.load.first_arrival_ns = first.arrival_ns;
+        self.logs.borrow_mut().start_counting(self.drive.flash());
         Ok(())
     }
 
     #[inline(always)]
-    fn take_finished(&mut self) -> Result<()> {
+    pub fn take_finished(&mut self) -> Result<()> {
+        let (logs, measured) = (self.logs.borrow_mut(), &mut self.measured);
         for done in self.drive.take_finished() {
-            if done.id < self.warmup {
+            logs.request(&done)?;
+            let Some(index) = done.id.checked_sub(self.warmup) else {
                 let is_write = done.request.op == Op::Write;
-                self.measured.warm_up_pages_written += done.pages * u64::from(is_write);
+                measured.warm_up_pages_written += done.pages * u64::from(is_write);
                 continue;
-            }
-            let load = &mut self.measured.load;
-            let latency_ns = u128::from(done.finish_ns - done.request.arrival_ns);
-            if done.id < self.middle {
-                load.early_latency_ns += latency_ns;
-            } else if done.id >= self.late {
-                load.late_latency_ns += latency_ns;
-            }
-            load.last_finish_ns = done.finish_ns;
-            self.measured.host.record(&done);
+            };
+            let latency_ns = done.finish_ns - done.request.arrival_ns;
+            measured.load.add(index, latency_ns);
+            measured.load.last_finish_ns = done.finish_ns;
+            measured.host.record(&done);
             if done.request.op != Op::Flush {
-                (self.measured.sampler).finished(done.id - self.warmup, latency_ns as u64);
+                measured.sampler.finished(index, latency_ns);
             }
-            self.logs.request(&done)?;
         }
-        while self.logs.wants_ops()
+        while logs.wants_ops()
             && let Some(operation) = self.drive.take_operation()
         {
             if operation.request >= self.warmup {
-                self.logs
-                    .operation(&operation, self.drive.flash().geometry())?;
+                logs.operation(&operation, self.drive.flash().geometry())?;
             }
         }
         Ok(())
     }
+}
+
+#[cold]
+pub(super) fn stalled() -> Error {
+    Error::fault("the run stalled: no request in the device can finish")
 }

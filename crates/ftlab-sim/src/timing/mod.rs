@@ -319,7 +319,7 @@ impl Timeline {
         self.servers.start_woken(&self.graph);
     }
 
-    pub fn next_event_ns(&self) -> Option<u64> {
+    pub(crate) fn next_event_ns(&self) -> Option<u64> {
         self.servers.next_event_ns()
     }
 

@@ -19,11 +19,16 @@ pub struct PageHistory {
     pub age: u64,
 }
 
+pub struct Function<F: ?Sized> {
+    pub name: String,
+    pub call: Box<F>,
+}
+
 /// They travel with the settings, and take the place of `gc.victim` and of WECO's hot page table.
 #[derive(Clone, Default)]
 pub struct Custom {
-    pub victim: Option<Arc<ChooseVictim>>,
-    pub is_hot: Option<Arc<IsHot>>,
+    pub victim: Option<Arc<Function<ChooseVictim>>>,
+    pub is_hot: Option<Arc<Function<IsHot>>>,
 }
 
 impl std::fmt::Debug for Custom {
@@ -34,7 +39,7 @@ impl std::fmt::Debug for Custom {
 
 /// Keeps the candidates for a function that sees them all at each choice.
 pub(super) struct Asking {
-    pub choose: Arc<ChooseVictim>,
+    pub choose: Arc<Function<ChooseVictim>>,
     pub pool: u64,
     pub candidates: BTreeMap<u32, Candidate>,
 }
@@ -51,7 +56,7 @@ impl VictimPolicy for Asking {
     fn choose(&mut self, now: Now) -> Option<Choice> {
         let all: Vec<_> = self.candidates.values().copied().collect();
         (!all.is_empty()).then(|| Choice {
-            row: all[(self.choose)(self.pool, &all, now)].row,
+            row: all[(self.choose.call)(self.pool, &all, now)].row,
             examined: all.len() as u64,
         })
     }

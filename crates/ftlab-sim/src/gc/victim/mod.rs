@@ -1,7 +1,6 @@
 //! Victim policies. Each keeps its own index of one pool's candidates, so none scans the pool.
 
 mod cost_benefit;
-#[allow(dead_code)]
 mod custom;
 mod d_choices;
 mod ranked;
@@ -12,7 +11,7 @@ use ftlab_trace::Rng;
 use super::WearRange;
 use crate::config::{Settings, Victim};
 use cost_benefit::CostBenefit;
-pub use custom::{Custom, PageHistory};
+pub use custom::{Custom, Function, IsHot, PageHistory};
 use d_choices::DChoices;
 use ranked::Ranked;
 use weco::Weco;
@@ -71,6 +70,14 @@ pub(super) fn build(
     unit_pages: u64,
     stream: u64,
 ) -> Box<dyn VictimPolicy> {
+    if let Some(choose) = settings.custom.victim.clone() {
+        // A pool has two streams: of all its candidates, and of its translation units.
+        return Box::new(custom::Asking {
+            choose,
+            pool: stream / 2,
+            candidates: Default::default(),
+        });
+    }
     let rng = Rng::new(settings.seed, FIRST_STREAM + stream);
     match settings.gc.victim {
         Victim::Greedy => Box::new(Ranked::new(rows, true, |unit| unit.dead.into())),

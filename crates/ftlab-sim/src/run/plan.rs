@@ -1,0 +1,159 @@
+//! What is settled before a run starts, and how its result is drawn up.
+
+use std::borrow::BorrowMut;
+use std::time::Instant;
+
+use serde_json::{Map, Value};
+
+use super::progress::Pacer;
+use super::replay::{Measured, Replayer};
+use super::{Phase, warnings};
+use crate::config::Settings;
+use crate::metrics::{
+    self, Buffer, Busy, DeviceInfo, Energy, FlashCounts, Host, Logs, Mapping, Merges, Pcm, Perf,
+    Preconditioning, Report, TraceInfo, TranslationTime, Wear, WorkTime,
+};
+use crate::nand::Geometry;
+use crate::timing::Meter;
+use crate::{Drive, Error, Result};
+
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub settings: Settings,
+    pub config: Map<String, Value>,
+    pub geometry: Geometry,
+    pub trace: TraceInfo,
+    pub warnings: Vec<String>,
+}
+
+/// How the drive came to be ready for its first request.
+pub(super) struct Prepared {
+    pub aged: Preconditioning,
+    pub precondition_s: f64,
+    pub at: Instant,
+    /// Flash operations so far.
+    pub issued: u64,
+}
+
+impl Plan {
+    /// Audits a drive whose work has all ended, and gives the result.
+    pub fn conclude<L: BorrowMut<Logs>>(
+        &self,
+        replayer: &mut Replayer<L>,
+        prepared: &Prepared,
+        pacer: &mut Pacer,
+    ) -> Result<Report> {
+        let (drive, measured) = (&mut replayer.drive, &replayer.measured);
+        let replay_s = prepared.at.elapsed().as_secs_f64();
+        let perf = Perf {
+            precondition_s: prepared.precondition_s,
+            replay_s,
+            requests_per_s: replayer.submitted as f64 / replay_s,
+            flash_ops_per_s: (drive.flash().issued() - prepared.issued) as f64 / replay_s,
+        };
+
+        let verified_pages = drive.audit(&mut || pacer.report(Phase::Verifying, 0, 0))?;
+        let counted = replayer.submitted - self.settings.host.warmup;
+        let finished = measured.host.counts.requests + measured.host.counts.flushes;
+        if finished != counted {
+            return Err(Error::fault(format!(
+                "{finished} of {counted} requests finished"
+            )));
+        }
+        let mut report = self.report(drive, measured, prepared.aged.clone(), perf);
+        report.verified_pages = verified_pages;
+        let shown: Vec<_> = warnings::of_outcome(&self.settings, &report, measured).collect();
+        report.warnings.extend(shown);
+        report.warnings.extend(replayer.logs.borrow_mut().end(drive));
+        Ok(report)
+    }
+
+    fn report(
+        &self,
+        drive: &Drive,
+        measured: &Measured,
+        aged: Preconditioning,
+        perf: Perf,
+    ) -> Report {
+        let (flash, status, settings) = (drive.flash(), drive.status(), &self.settings);
+        let span_ns = settings
+            .timing
+            .enabled
+            .then(|| drive.now() - measured.start_ns);
+        let ratio = |part: f64, whole: u64| (whole > 0).then(|| part / whole as f64);
+        let (counts, tally) = (FlashCounts::of(flash.counts()), &flash.tally);
+        let programmed = counts.programs.total() as f64 * self.geometry.page_size() as f64;
+        let wear = Wear::of(flash);
+        let metered_us = |meter| span_ns.map(|_| flash.timeline.metered_ns(meter) / 1000.0);
+        let (latency_us, distribution) = measured.host.latencies();
+        Report {
+            schema: metrics::SCHEMA,
+            version: env!("CARGO_PKG_VERSION"),
+            ftl: settings.ftl.name,
+            trace: self.trace.clone(),
+            config: self.config.clone(),
+            device: DeviceInfo {
+                capacity_bytes: self.geometry.capacity(),
+                logical_pages: self.geometry.logical_pages(),
+                raw_pages: self.geometry.raw_pages(),
+                effective_spare: status.effective_spare,
+                live_pages: measured.pages.live,
+                dead_pages: measured.pages.dead,
+                free_pages: measured.pages.free,
+            },
+            precondition: aged,
+            host: Host {
+                pages_read_unwritten: flash.unwritten_reads(),
+                ..measured.host.counts.clone()
+            },
+            latency_us,
+            throughput: measured.host.throughput(span_ns),
+            busy: Busy::of(flash, span_ns),
+            flash: counts,
+            write_amplification: ratio(programmed, measured.host.counts.bytes_written),
+            mapping: Mapping {
+                hits: tally.mapping_hits,
+                misses: tally.mapping_misses,
+                hit_ratio: ratio(
+                    tally.mapping_hits as f64,
+                    tally.mapping_hits + tally.mapping_misses,
+                ),
+                ram_bytes: status.ram_bytes,
+            },
+            translation_us: TranslationTime {
+                write_back: metered_us(Meter::WriteBack),
+                loading: metered_us(Meter::Loading),
+            },
+            buffer: status.buffer.map(|buffer| Buffer {
+                hits: tally.buffer_hits,
+                misses: tally.buffer_misses,
+                hit_ratio: ratio(
+                    tally.buffer_hits as f64,
+                    tally.buffer_hits + tally.buffer_misses,
+                ),
+                dirty_pages: buffer.dirty_pages,
+                ram_split: measured.ram_split.clone(),
+            }),
+            write_buffer: drive.write_buffer(),
+            pcm: Pcm {
+                reads: tally.pcm_reads,
+                writes: tally.pcm_writes,
+            },
+            work_us: WorkTime::of(settings, flash),
+            merges: Merges::of(flash),
+            lifetime: wear.lifetime(
+                settings.wear.cycles,
+                measured.host.counts.bytes_written,
+                span_ns,
+            ),
+            wear,
+            energy_mj: Energy::of(settings, flash, span_ns),
+            distribution,
+            series: (measured.sampler).series(flash, span_ns.and(Some(measured.start_ns))),
+            slowest: span_ns.map(|_| flash.timeline.slowest()),
+            verified_pages: None,
+            warnings: self.warnings.clone(),
+            perf,
+        }
+    }
+}
