@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ftlab import _native, _traces
+from ftlab import _lesson, _native, _traces
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath, staged
 from ftlab._result import Comparison, Result
-from ftlab._settings import Pair, Settings, device_for_engine, for_engine, pairs_of
+from ftlab._settings import Pair, Settings, device_for_engine, for_engine, pairs_of, text
 
 # A name or path, several of them, a Polars, pandas or NumPy table, or an iterable of requests.
 Trace = StrPath | Iterable[Any]
+# As `--window` takes it, or two times in nanoseconds.
+Window = str | tuple[int, int]
 # Called with the FTL ("" before any runs), the phase, the amount done and the total (0 if unknown).
 Progress = Callable[[str, str, int, int], None]
 
@@ -28,6 +30,9 @@ class Job(NamedTuple):
     verify: bool
     requests: Path | None = None
     ops: Path | None = None
+    perfetto: Path | None = None
+    window: str = ".."
+    steps: bool = False
     slowest: int = 0
 
 
@@ -49,6 +54,8 @@ def simulate(
     requests: StrPath | None = None,
     ops: StrPath | None = None,
     report: StrPath | None = None,
+    perfetto: StrPath | None = None,
+    window: Window | None = None,
 ) -> Result:
     """Run one trace through one FTL, as `ftlab run` does.
 
@@ -57,20 +64,24 @@ def simulate(
             iterable of requests.
         ftl: The scheme; `page` unless the device or the settings name another.
         device: A preset's name, a device file, or a mapping such as a result's `config`.
-        settings: Changes to the device, dotted (`{"gc.victim": "fifo"}`) or nested.
+        settings: Changes to the device, dotted (`{"gc.victim": "fifo"}`) or nested. The value
+            of `gc.victim` or `gc.separation` may be a function.
         format: The trace's format, if it should not be detected.
         verify: Whether to check every read, and the drive at the end, against a shadow map.
         requests: A CSV or Parquet file to write, with a row for each request.
         ops: A CSV file to write, with a row for each flash operation.
         report: An HTML file to write, with the findings and plots.
+        perfetto: A JSON file to write, with a track for each die and channel.
+        window: The time that it covers: `"1.5s..1.6s"`, or two times in nanoseconds.
 
     Raises:
         InputError: The trace, device or settings can't be used.
         SimulationError: The FTL lost data or broke a NAND rule.
     """
-    outputs = {"requests": requests, "ops": ops, "report": report}
+    outputs = {"requests": requests, "ops": ops, "report": report, "perfetto": perfetto}
     with staged(outputs, input_paths(trace, device)) as paths:
-        return run_all(trace, [ftl], device, pairs_of(settings), format, verify, paths)[0]
+        pairs = pairs_of(settings)
+        return run_all(trace, [ftl], device, pairs, format, verify, paths, window=window)[0]
 
 
 def compare(
@@ -84,6 +95,8 @@ def compare(
     requests: StrPath | None = None,
     ops: StrPath | None = None,
     report: StrPath | None = None,
+    perfetto: StrPath | None = None,
+    window: Window | None = None,
 ) -> Comparison:
     """Run one trace through several FTLs on the same device, as `ftlab compare` does.
 
@@ -93,9 +106,10 @@ def compare(
     pairs = pairs_of(settings)
     if any(key.strip().lower() == "ftl" for key, _ in pairs):
         raise InputError("compare takes its schemes from its ftl argument, not from settings")
-    outputs = {"requests": requests, "ops": ops, "report": report}
+    outputs = {"requests": requests, "ops": ops, "report": report, "perfetto": perfetto}
     with staged(outputs, input_paths(trace, device)) as paths:
-        return Comparison(run_all(trace, schemes(ftl), device, pairs, format, verify, paths))
+        ftls = schemes(ftl)
+        return Comparison(run_all(trace, ftls, device, pairs, format, verify, paths, window=window))
 
 
 def catalog(topic: str) -> list[dict[str, str]]:
@@ -108,7 +122,7 @@ def schemes(given: str | Iterable[str] | None) -> list[str]:
     if given is None:
         return [entry["name"] for entry in catalog("ftls")]
     texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    names = (name for text in texts for name in str(text).replace(",", " ").split())
+    names = (name for part in texts for name in str(part).replace(",", " ").split())
     return list(dict.fromkeys(name.lower() for name in names))
 
 
@@ -147,16 +161,29 @@ def run_all(
     verify: bool,
     outputs: Mapping[str, Path],
     progress: Progress | None = None,
+    *,
+    window: Window | None = None,
+    tell: Callable[[str], None] | None = None,
 ) -> list[Result]:
-    """One run for each FTL, on a trace that is opened once."""
+    """One run for each FTL, on a trace that is opened once. `tell` is given each run's steps."""
+    if window is not None and "perfetto" not in outputs:
+        raise InputError("a window is for the Perfetto file; name that too (--perfetto FILE.json)")
+    if isinstance(window, tuple | list):
+        window = "..".join(f"{end}{'' if isinstance(end, str) else 'ns'}" for end in window)
     runs = [[*settings, ("trace.format", format), ("ftl", ftl)] for ftl in ftls]
     with _job(trace, device, runs, verify) as job:
         job = job._replace(
             requests=outputs.get("requests"),
             ops=outputs.get("ops"),
+            perfetto=outputs.get("perfetto"),
+            window=".." if window is None else text(window),
+            steps=tell is not None,
             slowest=_SLOWEST_IN_A_REPORT if "report" in outputs else 0,
         )
         results = [Result(report) for report in json.loads(_native.run(job, progress))]
+    if tell:
+        for result in results:
+            tell(_lesson.of_run(result.pop("steps"), result))
     if "report" in outputs:
         from ftlab import _report
 

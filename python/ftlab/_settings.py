@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath
@@ -11,6 +11,11 @@ from ftlab._outputs import StrPath
 Settings = Mapping[str, Any]
 # A key, and its value as text or, for a policy, as a function.
 Pair = tuple[str, Any]
+
+
+class Policy(NamedTuple):
+    name: str
+    function: Callable[..., Any]
 
 
 def pairs_of(settings: Settings | None) -> list[Pair]:
@@ -34,7 +39,12 @@ def text(value: object) -> str:
 
 
 def for_engine(pairs: list[Pair]) -> list[Pair]:
-    return [(text(k), v if callable(v) else text(v)) for k, v in pairs if v is not None]
+    def passed(value: object) -> str | Policy:
+        if not callable(value):
+            return text(value)
+        return Policy(text(getattr(value, "__name__", type(value).__name__)), value)
+
+    return [(text(key), passed(value)) for key, value in pairs if value is not None]
 
 
 def device_for_engine(device: StrPath | Settings) -> tuple[StrPath, str | None]:

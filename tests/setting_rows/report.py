@@ -1,3 +1,3 @@
 """For each `report.` setting: another value, and what it needs in order to matter."""
 
-ROWS = {}
+ROWS = {"report.slowest": (3, {})}

@@ -64,6 +64,18 @@ _SHARED_OPTIONS = [
     click.option(
         "--report", metavar="FILE.html", callback=_output, help="Write the findings and plots."
     ),
+    click.option(
+        "--perfetto",
+        metavar="FILE.json",
+        callback=_output,
+        help="Write a track for each die and channel, to open in Perfetto.",
+    ),
+    click.option("--window", metavar="FROM..TO", help="The time that it covers, as in 1.5s..1.6s."),
+    click.option(
+        "--steps/--no-steps",
+        default=None,
+        help="Show each operation with its cause, and the blocks; on for `run --device toy`.",
+    ),
 ]
 
 
@@ -121,6 +133,8 @@ def _run_and_show(
     settings: Sequence[tuple[str, str]],
     format: str | None,
     verify: bool,
+    window: str | None,
+    steps: bool | None,
     **outputs: str | None,
 ) -> None:
     trace = list(trace)
@@ -129,15 +143,22 @@ def _run_and_show(
     printed = [name for name, path in files.items() if path and is_stdout(path)]
     if json_to_stdout and printed:
         raise InputError(f"--json and --{printed[0]} both go to standard output; name a file")
+    shows_table = not json_to_stdout and not printed
+    if steps and not shows_table:
+        raise InputError("--steps prints to standard output, which a file also goes to; name a file")
+    if steps is None:
+        steps = shows_table and not as_list and device.lower() == "toy"
+    lessons: list[str] = []
     with staged(files, input_paths(trace, device)) as paths:
         with progress_bar() as progress:
-            results = run_all(trace, ftls, device, settings, format, verify, paths, progress)
+            given = (trace, ftls, device, settings, format, verify, paths, progress)
+            results = run_all(*given, window=window, tell=lessons.append if steps else None)
         text = json.dumps(results if as_list else results[0], indent=2) + "\n"
         if "json" in paths:
             paths["json"].write_text(text, encoding="utf-8")
     if json_to_stdout:
         print(text, end="", flush=True)
-    elif not printed:
-        print(_summary.table(results, _width()), end="", flush=True)
+    elif shows_table:
+        print("".join(lessons) + _summary.table(results, _width()), end="", flush=True)
     for warning in _summary.warnings(results):
         print(warning, file=sys.stderr)
