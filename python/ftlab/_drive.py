@@ -86,7 +86,7 @@ class Drive:
         if size is None:
             size = 0 if name == "flush" else self._page_size
         place = _whole("offset", offset), _whole("size", size)
-        return self._engine.submit(name, place, None if at_ns is None else _whole("at_ns", at_ns))
+        return self._engine.submit(name, *place, None if at_ns is None else _whole("at_ns", at_ns))
 
     def advance_to(self, time_ns: int) -> None:
         """Let time pass."""

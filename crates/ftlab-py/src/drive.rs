@@ -13,7 +13,15 @@ use crate::settings::{self, Given, GivenDevice};
 use crate::watcher::{InputError, SimulationError, Watcher, exception};
 
 /// The fields of `ftlab.Completion`.
-type Done = (u64, &'static str, u64, u64, Option<u64>, Option<u64>, Option<u64>);
+type Done = (
+    u64,
+    &'static str,
+    u64,
+    u64,
+    Option<u64>,
+    Option<u64>,
+    Option<u64>,
+);
 
 #[pyclass(module = "ftlab._native")]
 pub struct Drive {
@@ -39,13 +47,21 @@ impl Drive {
         self.session()?;
         let session = self.session.get_mut().expect("it was just usable");
         self.watcher.watch(py, |watcher| {
-            work(session, &mut |phase, done, total| watcher.go_on("", phase, done, total))
+            work(session, &mut |phase, done, total| {
+                watcher.go_on("", phase, done, total)
+            })
         })
     }
 }
 
 fn fields(done: Completion, timed: bool) -> Done {
-    let Request { op, offset, size, arrival_ns, .. } = done.request;
+    let Request {
+        op,
+        offset,
+        size,
+        arrival_ns,
+        ..
+    } = done.request;
     let times = [arrival_ns, done.start_ns, done.finish_ns];
     let [arrival, start, finish] = times.map(|ns| timed.then_some(ns));
     (done.id, op.name(), offset, size, arrival, start, finish)
@@ -86,19 +102,33 @@ impl Drive {
         &mut self,
         py: Python<'_>,
         op: &str,
-        (offset, size): (u64, u64),
+        offset: u64,
+        size: u64,
         at_ns: Option<u64>,
     ) -> PyResult<u64> {
         let mut ops = [Op::Read, Op::Write, Op::Trim, Op::Flush].into_iter();
         let op = ops.find(|known| known.name() == op).ok_or_else(|| {
-            InputError::new_err(format!("op can't be {op:?}: it takes read, write, trim or flush"))
+            InputError::new_err(format!(
+                "op can't be {op:?}: it takes read, write, trim or flush"
+            ))
         })?;
-        let request = Request { arrival_ns: 0, offset, size, volume: 0, hint: 0, op };
-        self.work(py, |session, progress| session.submit(request, at_ns, progress))
+        let request = Request {
+            arrival_ns: 0,
+            offset,
+            size,
+            volume: 0,
+            hint: 0,
+            op,
+        };
+        self.work(py, |session, progress| {
+            session.submit(request, at_ns, progress)
+        })
     }
 
     fn advance_to(&mut self, py: Python<'_>, time_ns: u64) -> PyResult<()> {
-        self.work(py, |session, progress| session.advance_to(time_ns, progress))
+        self.work(py, |session, progress| {
+            session.advance_to(time_ns, progress)
+        })
     }
 
     fn wait(&mut self, py: Python<'_>) -> PyResult<Done> {
@@ -125,7 +155,9 @@ impl Drive {
         let session = self.session()?;
         let geometry = *session.drive().flash().geometry();
         let operations = session.take_operations(first_request);
-        let operations: Value = operations.map(|op| inspect::operation(&op, &geometry)).collect();
+        let operations: Value = operations
+            .map(|op| inspect::operation(&op, &geometry))
+            .collect();
         Ok(operations.to_string())
     }
 

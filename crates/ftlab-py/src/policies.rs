@@ -54,7 +54,12 @@ pub struct Failure(Arc<Mutex<Option<PyErr>>>);
 
 impl Failure {
     fn with<T>(&self, look: impl FnOnce(&mut Option<PyErr>) -> T) -> T {
-        look(&mut self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner()))
+        look(
+            &mut self
+                .0
+                .lock()
+                .unwrap_or_else(|poisoned| poisoned.into_inner()),
+        )
     }
 
     pub fn has_happened(&self) -> bool {
@@ -93,7 +98,13 @@ impl Policy {
         ))
     }
 
-    fn choose(&self, py: Python, pool: u64, all: &[victim::Candidate], now: Now) -> PyResult<usize> {
+    fn choose(
+        &self,
+        py: Python,
+        pool: u64,
+        all: &[victim::Candidate],
+        now: Now,
+    ) -> PyResult<usize> {
         let shown = all.iter().map(|unit| {
             let candidate = Candidate {
                 pool,
@@ -125,7 +136,12 @@ impl Policy {
     }
 
     /// Puts the function in `custom`, and gives the built-in value that stands in for it.
-    pub fn install(&self, key: &str, custom: &mut Custom, failure: &Failure) -> Result<&'static str> {
+    pub fn install(
+        &self,
+        key: &str,
+        custom: &mut Custom,
+        failure: &Failure,
+    ) -> Result<&'static str> {
         let (name, failure) = (self.name.clone(), failure.clone());
         let own = Self {
             name: name.clone(),

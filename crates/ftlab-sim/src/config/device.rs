@@ -51,7 +51,8 @@ impl Device {
         let mut device = self.clone();
         let is_function = |entry: &mut Entry| entry.value.starts_with(Self::FUNCTION_PREFIX);
         let mut functions = device.entries.extract_if(.., is_function);
-        if let Some(Entry { key, value, place }) = functions.find(|entry| !is_replaced(&entry.key)) {
+        if let Some(Entry { key, value, place }) = functions.find(|entry| !is_replaced(&entry.key))
+        {
             return Err(Error::input(format!(
                 "{place}{key} was the Python function {}, which a result can't hold; give it \
                  again, as in settings={{\"{key}\": function}}, or set {key} to a built-in policy",

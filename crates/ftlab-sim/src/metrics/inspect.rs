@@ -11,7 +11,15 @@ pub fn request(done: &Completion, timed: bool) -> Value {
     let request = done.request;
     let times = [request.arrival_ns, done.start_ns, done.finish_ns];
     let [arrival, start, finish] = times.map(|ns| timed.then_some(ns));
-    json!([done.id, request.op.name(), request.offset, request.size, arrival, start, finish])
+    json!([
+        done.id,
+        request.op.name(),
+        request.offset,
+        request.size,
+        arrival,
+        start,
+        finish
+    ])
 }
 
 fn place(geometry: &Geometry, block: BlockId, page: Option<u64>) -> Value {
@@ -57,5 +65,7 @@ pub fn blocks(flash: &Flash, ids: Range<u64>) -> Value {
 
 pub fn cached(drive: &Drive) -> Value {
     let items = drive.cached().into_iter();
-    items.map(|item| json!([item.kind.name(), item.number, item.dirty])).collect()
+    items
+        .map(|item| json!([item.kind.name(), item.number, item.dirty]))
+        .collect()
 }

@@ -74,8 +74,14 @@ impl Kept {
         };
         self.requests.retain(|done| ids.contains(&done.id));
         self.requests.sort_by_key(|done| done.id);
-        let requests = self.requests.iter().map(|done| inspect::request(done, timed));
-        let operations = self.operations.iter().map(|op| inspect::operation(op, flash.geometry()));
+        let requests = self
+            .requests
+            .iter()
+            .map(|done| inspect::request(done, timed));
+        let operations = self
+            .operations
+            .iter()
+            .map(|op| inspect::operation(op, flash.geometry()));
         let after = drawing(flash);
         self.steps = Some(json!({
             "page_size": flash.geometry().page_size(),

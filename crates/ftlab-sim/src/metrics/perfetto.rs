@@ -129,7 +129,9 @@ impl Perfetto {
     }
 
     pub(super) fn operation(&mut self, op: &Operation, geometry: &Geometry) -> Result<()> {
-        let span = op.span.filter(|s| self.window.overlaps(s.start_ns, s.end_ns));
+        let span = op
+            .span
+            .filter(|s| self.window.overlaps(s.start_ns, s.end_ns));
         let Some(span) = span else {
             return Ok(());
         };
@@ -143,7 +145,9 @@ impl Perfetto {
         let channel = self.process * TRACKS_IN_A_RUN + at.channel * (packages * dies + 1);
         let die = channel + 1 + at.package * dies + at.die;
         self.name(channel, || format!("channel {}", at.channel))?;
-        self.name(die, || format!("die {}.{}.{}", at.channel, at.package, at.die))?;
+        self.name(die, || {
+            format!("die {}.{}.{}", at.channel, at.package, at.die)
+        })?;
 
         let (page, owner) = op.page.unzip();
         let args = json!({
@@ -152,7 +156,12 @@ impl Perfetto {
         });
         self.slice(op, die, (span.start_ns, span.end_ns), args)?;
         match span.bus_ns.filter(|(start_ns, end_ns)| end_ns > start_ns) {
-            Some(bus) => self.slice(op, channel, bus, json!({"id": op.id, "request": op.request})),
+            Some(bus) => self.slice(
+                op,
+                channel,
+                bus,
+                json!({"id": op.id, "request": op.request}),
+            ),
             None => Ok(()),
         }
     }
@@ -162,7 +171,9 @@ impl Perfetto {
             return Ok(());
         }
         let (pid, args) = (self.process, json!({"name": name()}));
-        self.write(&json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": track, "args": args}))
+        self.write(
+            &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": track, "args": args}),
+        )
     }
 
     fn slice(&mut self, op: &Operation, track: u64, ns: (u64, u64), args: Value) -> Result<()> {
@@ -195,7 +206,9 @@ impl Perfetto {
     }
 
     pub(super) fn close(mut self) -> Result<()> {
-        writeln!(self.sink, "\n]}}").and_then(|()| self.sink.flush()).map_err(failure)
+        writeln!(self.sink, "\n]}}")
+            .and_then(|()| self.sink.flush())
+            .map_err(failure)
     }
 }
 

@@ -21,7 +21,10 @@ pub(super) fn name_in(config: &mut Map<String, Value>, settings: &Settings) {
     let custom = &settings.custom;
     let names = [
         ("victim", custom.victim.as_ref().map(|given| &given.name)),
-        ("separation", custom.is_hot.as_ref().map(|given| &given.name)),
+        (
+            "separation",
+            custom.is_hot.as_ref().map(|given| &given.name),
+        ),
     ];
     for (key, name) in names {
         if let Some(name) = name {

@@ -64,7 +64,9 @@ impl Plan {
         report.verified_pages = verified_pages;
         let shown: Vec<_> = warnings::of_outcome(&self.settings, &report, measured).collect();
         report.warnings.extend(shown);
-        report.warnings.extend(replayer.logs.borrow_mut().end(drive));
+        report
+            .warnings
+            .extend(replayer.logs.borrow_mut().end(drive));
         Ok(report)
     }
 

@@ -98,7 +98,12 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         })
     }
 
-    pub fn replay(&mut self, settings: &Settings, placed: &Placed, pacer: &mut Pacer) -> Result<()> {
+    pub fn replay(
+        &mut self,
+        settings: &Settings,
+        placed: &Placed,
+        pacer: &mut Pacer,
+    ) -> Result<()> {
         let (total, warmup) = (placed.requests(), self.warmup);
         self.measured.load.expect(total - warmup);
         let mut samples = ram_sample_points(total - warmup).map(|counted| warmup + counted);

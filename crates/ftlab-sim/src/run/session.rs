@@ -130,7 +130,12 @@ impl Session {
         }
         request.arrival_ns = at_ns.unwrap_or(self.drive().now());
         // FNV-1a.
-        let fields = [request.arrival_ns, request.op as u64, request.offset, request.size];
+        let fields = [
+            request.arrival_ns,
+            request.op as u64,
+            request.offset,
+            request.size,
+        ];
         for byte in fields.into_iter().flat_map(u64::to_le_bytes) {
             self.digest = (self.digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         }
@@ -248,7 +253,10 @@ impl Session {
         let split_after = |requests| {
             let changes = (self.ram_changes).partition_point(|change| change.requests <= requests);
             let latest = self.ram_changes[..changes].last()?;
-            Some(RamSplit { requests, ..*latest })
+            Some(RamSplit {
+                requests,
+                ..*latest
+            })
         };
         measured.ram_split = ram_sample_points(counted).filter_map(split_after).collect();
 
