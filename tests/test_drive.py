@@ -18,6 +18,8 @@ MODES = {
     "idle work": {"buffer.size": "8KiB", "buffer.idle_flush": True, "host.flush_at_end": True},
     "overload": {"workload.rate": 5000, "host.warmup": 100, "timing.command": "4us"},
     "closed": {"host.replay": "closed", "precondition": "steady", "steady.rounds": 1},
+    "cut at a time": {"power.cut_time": "1s", "workload.rate": 2000},
+    "cut at an operation": {"power.cut_operation": 3000},
     "untimed": {"timing.enabled": False},
 }
 

@@ -70,10 +70,8 @@ def test_a_long_run_is_cut_off_with_a_warning():
     settings["workload.arrivals"] = "even"
     ftls = [name["name"] for name in ftlab._api.catalog("ftls")][:10]
     page = ftlab.compare("synth:uniform", ftls, ONE_DIE, settings, perfetto="p.json")[0]
-    slices = tracks()["page", "die 0.0.0"]
-    assert len(slices) == 10_000
-    cut_s = (slices[0][1] + 10**9) / 1e9
-    assert any(f"whole only up to {cut_s:g} s" in text for text in page["warnings"])
+    assert Path("p.json").read_text().count('"name":"host read","pid":1,') == 2 * 10_000
+    assert any("whole only up to 1 s" in text for text in page["warnings"])
 
 
 def test_an_empty_window_says_when_the_run_ended():

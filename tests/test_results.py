@@ -7,7 +7,21 @@ import ftlab
 import polars as pl
 import pytest
 from ftlab import _summary
-from helpers import GAP, ONE_DIE, READ, SCHEMES, WRITE, command, read, replay, rows, spc, synth, without, write
+from helpers import (
+    GAP,
+    ONE_DIE,
+    READ,
+    SCHEMES,
+    WRITE,
+    command,
+    read,
+    replay,
+    rows,
+    spc,
+    synth,
+    without,
+    write,
+)
 from pytest import approx
 
 
@@ -108,6 +122,9 @@ def test_warnings_that_differ_only_in_figures_are_folded():
             "-", "\N{EN DASH}"
         ),
         "warning (c): After 2MiB (3 of 64 pages), 1 s. Set x=2.",
+    ]
+    assert warned(["k is idle: a fixes it."], ["k is idle: b fixes it."], []) == [
+        "warning (a, b): k is idle: the scheme fixes it."
     ]
     assert warned(["Same 1."], ["Same 1."], ["Same 1."]) == ["warning: Same 1."]
 

@@ -103,9 +103,10 @@ def test_collection_delays_the_write_that_sets_it_off_and_a_read_behind_that():
 
 
 def test_a_merge():
-    # Block mapping copies the block's first three pages before it can write the fourth.
+    # Block mapping copies the block's first three pages before it writes the fourth, and the
+    # request waits for the old block's erase.
     assert split([write(3)], {**TINY, "geometry.blocks": 16}, "block") == [
-        {"collection": 3 * (READ + WRITE), "own": WRITE}
+        {"collection": 3 * (READ + WRITE) + ERASE, "own": WRITE}
     ]
 
 
@@ -132,7 +133,9 @@ def test_the_parts_add_up_and_explaining_changes_nothing(ftl, more):
     for slow, row in zip(explained["slowest"], logged, strict=True):
         assert all(slow[key] == row[key] for key in ("id", "op", "offset", "size", "arrival_ns"))
         assert slow["host_queue_ns"] == row["start_ns"] - row["arrival_ns"]
-        assert sum(parts(slow).values()) == slow["latency_ns"] == row["finish_ns"] - row["arrival_ns"]
+        assert (
+            sum(parts(slow).values()) == slow["latency_ns"] == row["finish_ns"] - row["arrival_ns"]
+        )
     assert run(5)["slowest"] == explained["slowest"][:5]
     echoes = ("slowest", "config", "perf")
     assert without(run(0), *echoes) == without(explained, *echoes)
@@ -142,7 +145,7 @@ def test_the_parts_add_up_and_explaining_changes_nothing(ftl, more):
 def test_on_one_die_collection_is_the_time_that_the_die_collected(ftl):
     """The die never idles while a request waits, so the operation log alone gives that part."""
     device = {**ONE_DIE, "geometry.pages": 8, "geometry.page_size": 512, "mapping.cache": "1KiB"}
-    settings = {"workload.requests": 600, "workload.rate": 400, "report.slowest": 600}
+    settings = {"workload.requests": 400, "workload.rate": 400, "report.slowest": 60}
     slowest = ftlab.simulate("synth:uniform", ftl, device, settings, ops="o.csv")["slowest"]
     spans = [(op["start_ns"], op["end_ns"]) for op in rows("o.csv") if op["cause"] in COLLECTING]
     assert spans

@@ -135,5 +135,9 @@ def of_run(steps: Mapping[str, Any], result: Mapping[str, Any]) -> str:
         return f"{result['ftl']}\n" + "\n".join(story) + "\n\n"
     before, after = (picture(_records.blocks(steps[when])) for when in ("before", "after"))
     after = "\n".join([after, *ram(_records.cached(steps["cached"]))])
-    parts = [f"{result['ftl']}, before\n{before}", "\n".join(story), f"{result['ftl']}, after\n{after}"]
+    parts = [
+        f"{result['ftl']}, before\n{before}",
+        "\n".join(story),
+        f"{result['ftl']}, after\n{after}",
+    ]
     return "\n\n".join(parts) + "\n\n"

@@ -75,6 +75,10 @@ def _merges(kind: str) -> Figure:
     return lambda r: _number(r["merges"][kind]) if r["flash"]["erases"]["merge"] else None
 
 
+def _power_loss(figure: str, decimals: int = 0) -> Figure:
+    return lambda r: _number((r.get("power_loss") or {}).get(figure), decimals)
+
+
 def _lifetime(result: Fields) -> str | None:
     # With few erases, the most worn block is a matter of chance.
     host_bytes = result["lifetime"]["host_bytes"]
@@ -126,6 +130,11 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
         ("energy (mJ)", lambda r: _number(r["energy_mj"]["total"], 2)),
         ("  in RAM, mostly DRAM refresh", lambda r: _number(r["energy_mj"]["ram"] or None, 2)),
         ("pages verified", lambda r: _number(r["verified_pages"])),
+    ],
+    [
+        ("recovery from the power cut (µs)", _power_loss("recovery_us", 1)),
+        ("pages read to recover", _power_loss("pages_read")),
+        ("pages lost", _power_loss("lost_pages")),
     ],
 ]
 
@@ -188,16 +197,16 @@ def _folded(texts: Sequence[str]) -> str:
 
 def warnings(results: Sequence[Fields]) -> Iterator[str]:
     """Each kind of warning once, with the schemes that it is about unless it is about all."""
-    kinds: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+    kinds: dict[tuple[str, ...], list[tuple[str, str, str]]] = {}
     for name, result in zip(names(results), results, strict=True):
         for text in result["warnings"]:
-            kinds.setdefault(tuple(_FIGURE.split(text)[::3]), []).append((name, text))
+            nameless = text.replace(f": {result['ftl']} ", ": the scheme ", 1)
+            kinds.setdefault(tuple(_FIGURE.split(nameless)[::3]), []).append((name, text, nameless))
     for alike in kinds.values():
-        ftls = list(dict.fromkeys(name for name, _ in alike))
-        texts = list(dict.fromkeys(text for _, text in alike))
+        ftls, texts, shared = (list(dict.fromkeys(column)) for column in zip(*alike, strict=True))
         about = f" ({', '.join(ftls)})" if len(ftls) < len(results) else ""
         # Two of a kind from one run are about different things.
-        for text in [_folded(texts)] if len(ftls) == len(alike) else texts:
+        for text in [_folded(shared)] if len(ftls) == len(alike) and texts[1:] else texts:
             yield f"warning{about}: {printable(text)}"
 
 

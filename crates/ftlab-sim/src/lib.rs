@@ -16,7 +16,7 @@ pub mod timing;
 mod verify;
 
 pub use config::{Config, Device};
-pub use drive::{Completion, Drive, WriteBufferUse};
+pub use drive::{Completion, Drive, PowerLoss, WriteBufferUse};
 pub use error::{Error, Result};
 pub use metrics::{Logs, Report};
 pub use run::{Phase, Progress, Run, Session, Trace, resolve_workload};

@@ -145,7 +145,9 @@ def _run_and_show(
         raise InputError(f"--json and --{printed[0]} both go to standard output; name a file")
     shows_table = not json_to_stdout and not printed
     if steps and not shows_table:
-        raise InputError("--steps prints to standard output, which a file also goes to; name a file")
+        raise InputError(
+            "--steps prints to standard output, which a file also goes to; name a file"
+        )
     if steps is None:
         steps = shows_table and not as_list and device.lower() == "toy"
     lessons: list[str] = []

@@ -183,7 +183,13 @@ fn toml_text(value: &DeValue) -> String {
         DeValue::Float(number) => number.to_string(),
         DeValue::Boolean(switch) => switch.to_string(),
         DeValue::Array(items) => list_text(items.iter().map(|item| toml_text(item.get_ref()))),
-        DeValue::Datetime(_) | DeValue::Table(_) => value.type_str().to_owned(),
+        DeValue::Table(table) => {
+            let pairs = table.iter();
+            let pairs =
+                pairs.map(|(key, v)| format!("{}={}", key.get_ref(), toml_text(v.get_ref())));
+            format!("{{{}}}", list_text(pairs))
+        }
+        DeValue::Datetime(_) => value.type_str().to_owned(),
     }
 }
 

@@ -5,9 +5,9 @@ use serde::ser::{SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use super::{Merges, Series, TraceInfo};
-use crate::WriteBufferUse;
 use crate::nand::{Cause, Flash, OpCounts, OpKind};
 use crate::timing::SlowRequest;
+use crate::{PowerLoss, WriteBufferUse};
 
 /// The version of the result's format.
 pub const SCHEMA: u32 = 1;
@@ -40,6 +40,7 @@ pub struct Report {
     pub distribution: Option<Quantiles>,
     pub series: Series,
     pub slowest: Option<Vec<SlowRequest>>,
+    pub power_loss: Option<PowerLoss>,
     /// Pages that the verifier compared, if it ran.
     pub verified_pages: Option<u64>,
     pub warnings: Vec<String>,

@@ -65,7 +65,6 @@ impl Journal {
 
     /// Drops what a power cut undid: the operations that have not ended or, without timing, those
     /// from `from_id` on, among all ever issued.
-    #[allow(dead_code)]
     pub fn abandon(&mut self, from_id: Option<u64>) {
         self.waiting.retain(|operation| match from_id {
             Some(from_id) => operation.id + self.first_counted < from_id,

@@ -53,6 +53,8 @@ impl<'t> Run<'t> {
         config.settings.fix_for_scheme();
         Drive::check_settings(&config.settings)?;
         let placed = fit::place(trace, &mut config, &mut warnings, progress)?;
+        let made = placed.workload();
+        warnings.extend(made.and_then(|made| workload::warning(&config.settings, made)));
         warnings.extend(warnings::of_set_up(&config, &placed));
         functions::settle(&mut config);
 
@@ -73,8 +75,9 @@ impl<'t> Run<'t> {
         settings.geometry.spare = Some(settings.spare()?);
         // What follows from the trace or the device stays `auto`, so that it follows them again
         // when these settings are given back with changes.
+        let pattern = placed.workload().map(|workload| workload.pattern);
         let mut shown = settings.clone();
-        (shown.trace, shown.workload) = (asked.trace.clone(), asked.workload.clone());
+        (shown.trace, shown.workload) = (asked.trace.clone(), asked.workload.shown(pattern));
         let mut config = Map::from_iter([("schema".into(), config::SCHEMA.into())]);
         config.extend(shown.to_json());
         functions::name_in(&mut config, &settings);

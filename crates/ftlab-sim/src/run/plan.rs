@@ -153,6 +153,7 @@ impl Plan {
             distribution,
             series: (measured.sampler).series(flash, span_ns.and(Some(measured.start_ns))),
             slowest: span_ns.map(|_| flash.timeline.slowest()),
+            power_loss: drive.power_loss(),
             verified_pages: None,
             warnings: self.warnings.clone(),
             perf,

@@ -45,15 +45,14 @@ impl Session {
         let (trace, mut stand_in) = (Trace::Synthetic(Pattern::Uniform), config.clone());
         let settings = &mut stand_in.settings;
         (settings.trace, settings.workload) = Default::default();
-        settings.workload.requests = settings.host.warmup + 1;
+        settings.workload.requests = Some(settings.host.warmup + 1);
         let run = Run::new(&trace, &stand_in, verify, progress)?;
         let (replayer, prepared) = run.prepare(Logs::keeping_all(), &mut Pacer::new(progress))?;
 
         let mut plan = run.plan;
-        let asked = config.settings.to_json();
-        for table in ["trace", "workload"] {
-            plan.config[table] = asked[table].clone();
-        }
+        let asked = &config.settings;
+        plan.config["trace"] = asked.trace.to_json().into();
+        plan.config["workload"] = asked.workload.shown(None).to_json().into();
         let is_of_traces = |key: &str| key.starts_with("trace.") || key.starts_with("workload.");
         plan.warnings.retain(|warning| !is_of_traces(warning));
         let keys = Settings::declarations().into_iter().map(|known| known.key);
@@ -187,8 +186,12 @@ impl Session {
         }
         self.check_time(time_ns)?;
         let is_due = |session: &Self| {
-            let next_ns = session.drive().flash().timeline.next_event_ns();
-            session.drive().in_flight() > 0 && next_ns.is_some_and(|next| next <= time_ns)
+            let drive = session.drive();
+            let next_ns = drive.flash().timeline.next_event_ns();
+            let cut_ns = session.plan.settings.power.cut_time;
+            let is_cut_due = cut_ns.is_some_and(|cut_ns| (drive.now()..=time_ns).contains(&cut_ns))
+                && drive.power_loss().is_none();
+            drive.in_flight() > 0 && (is_cut_due || next_ns.is_some_and(|next| next <= time_ns))
         };
         self.step_while(is_due, progress)?;
         self.replayer.drive.advance_to(time_ns)?;
