@@ -130,7 +130,7 @@ def _stacks(
         legend=alt.Legend(
             title=None,
             orient="top",
-            columns=6 if width < 300 else 3,
+            columns=3 if width == _width(1) else 6,
             columnPadding=16,
         ),
     )

@@ -140,9 +140,11 @@ def _backlogs(runs: Runs) -> dict[str, float]:
 def _queueing(runs: Runs) -> Iterator[str]:
     if shares := _backlogs(runs):
         labels = list(shares)
-        yield (
-            f"{_for(labels, runs)}most of the latency ({_span(shares, labels, percent)}) is spent "
-            "queued in the host, before the drive takes the request."
+        yield _about(
+            labels,
+            runs,
+            f"most of the latency ({_span(shares, labels, percent)}) is spent "
+            "queued in the host, before the drive takes the request.",
         )
 
 
@@ -178,9 +180,11 @@ def _bottleneck(runs: Runs) -> Iterator[str]:
     for part in dict.fromkeys(parts[label] for label in full):
         labels = [label for label in full if parts[label] == part]
         busiest = "the most loaded is " if part in ("dies", "channels") else "it is "
-        yield (
-            f"{_for(labels, runs)}the bottleneck is the {part}: {busiest}busy "
-            f"{_span(peaks, labels, percent)} of the time."
+        yield _about(
+            labels,
+            runs,
+            f"the bottleneck is the {part}: {busiest}busy "
+            f"{_span(peaks, labels, percent)} of the time.",
         )
     backlogs = _backlogs(runs)
     for is_held_up in (True, False):
@@ -189,9 +193,11 @@ def _bottleneck(runs: Runs) -> Iterator[str]:
             continue
         kinds = listed(list(dict.fromkeys(parts[label] for label in rest)))
         why = " So the queue comes from bursts, or from work that can't run side by side."
-        yield (
-            f"{_for(rest, runs)}no part is busy throughout: the most loaded, among the {kinds}, "
-            f"is busy {_span(peaks, rest, percent)} of the time.{why if is_held_up else ''}"
+        yield _about(
+            rest,
+            runs,
+            f"no part is busy throughout: the most loaded, among the {kinds}, "
+            f"is busy {_span(peaks, rest, percent)} of the time.{why if is_held_up else ''}",
         )
 
 
@@ -204,7 +210,9 @@ def _costs(runs: Runs) -> Iterator[str]:
     if cached := [label for label in ratios if field(runs[label], "mapping.misses")]:
         low, high = (pick(cached, key=lambda label: ratios[label]) for pick in (min, max))
         if percent(ratios[low]) == percent(ratios[high]):
-            yield f"{_for(cached, runs)}the mapping cache hits {percent(ratios[low])} of look-ups."
+            yield _about(
+                cached, runs, f"the mapping cache hits {percent(ratios[low])} of look-ups."
+            )
         else:
             yield (
                 f"Where the mapping cache misses at all, it hits from {percent(ratios[low])} of "
@@ -219,14 +227,14 @@ def _checks(runs: Runs) -> Iterator[str]:
         losers = [f"{words.counted(n, 'page')} with {label}" for label, n in lost.items() if n]
         yield f"The power cut lost {listed(losers) if losers else 'no page'}."
     if verified := list(column(runs, "verified_pages")):
-        yield f"{_for(verified, runs)}the check against a shadow map passed."
+        yield _about(verified, runs, "the check against a shadow map passed.")
 
 
-def _for(labels: list[str], runs: Runs) -> str:
-    """Opens a sentence that is about these schemes."""
+def _about(labels: list[str], runs: Runs, clause: str) -> str:
+    """A sentence that says which schemes it is true of."""
     if len(runs) == 1:
-        return "In this run, "
-    return "For every scheme, " if len(labels) == len(runs) else f"For {listed(labels)}, "
+        return clause[0].upper() + clause[1:]
+    return f"For {'every scheme' if len(labels) == len(runs) else listed(labels)}, {clause}"
 
 
 def _span(values: Mapping[str, float], labels: list[str], text: Callable[[float], str]) -> str:

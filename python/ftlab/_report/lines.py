@@ -71,9 +71,12 @@ def lines(
     }
     if not panels:
         return None
+    is_single = len(styles) == 1
     first = next(iter(panels.values()))
     styles = {s: style for s, style in styles.items() if any(s in p for p in panels.values())}
     apart = len(styles) > MOST_OVERLAID
+    # A line that has its panel to itself needs no dash, marker or legend.
+    plain = apart or is_single
     if apart:
         panels = {series: {series: curve} for series, curve in first.items()}
     columns = theme.columns(len(panels), 6)
@@ -92,7 +95,7 @@ def lines(
     for panel, curves in enumerate(panels.values()):
         for turn, (series, curve) in enumerate(curves.items()):
             path = {i: (to_x(p[0]), to_y(p[1])) for i, p in enumerate(curve) if p[1] is not None}
-            marked = _marked(path, (turn + 0.5) / len(curves), 0 if apart else _MARKERS)
+            marked = _marked(path, (turn + 0.5) / len(curves), 0 if plain else _MARKERS)
             for i, (at, value) in enumerate(curve):
                 row = {"panel": panel, "series": series, "i": i, "x": at, "y": value}
                 tip = f"{x.text(at)}, {y.text(value)}" if i in marked and value is not None else ""
@@ -103,13 +106,14 @@ def lines(
                 for i, (at, value) in enumerate(first[reference])
             ]
 
-    line, marker = style_channels(styles, legend=not apart)
+    line, marker = style_channels(styles, legend=not plain)
+    if plain:
+        del line["strokeDash"]
     if apart:
         # Small panels have no room for long titles, nor need they each repeat one.
         footer = f"{across['axis'].title}; {reference} is in grey behind the others"
         across["axis"].title = None
         up["axis"].title = up["axis"].title.replace(" (", "\n(").split("\n")
-        del line["strokeDash"]
     base = alt.Chart().encode(x=alt.X("x:Q", **across), y=alt.Y("y:Q", **up))
     joined = base.encode(order="i:Q")
     join: Any = {"interpolate": "step-after" if steps else "linear", "strokeJoin": "round"}

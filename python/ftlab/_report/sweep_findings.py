@@ -72,10 +72,12 @@ def _trend(grid: Grid, axis: str, metric: str) -> Iterator[str]:
         return
     level = [ftl for ftl, ratios in by_scheme.items() if all(abs(r - 1) < TIE for r in ratios)]
     moved = [ftl for ftl in by_scheme if ftl not in level]
-    ratios = [ratio for ftl in moved for ratio in by_scheme[ftl]]
-    parts = [f"{_change(min(ratios), max(ratios))} for {listed(moved)}"] if moved else []
+    parts = []
+    for ftls in [moved] if len(moved) > _MOST_NAMED else [[ftl] for ftl in moved]:
+        ratios = [ratio for ftl in ftls for ratio in by_scheme[ftl]]
+        parts.append(f"{_change(min(ratios), max(ratios))} for {listed(ftls)}")
     parts += [f"changes by under {percent(TIE)} for {listed(level)}"] if level else []
-    yield f"From {one_line(axis)}={first} to {last}, {METRICS[metric].name} {', and '.join(parts)}."
+    yield f"From {one_line(axis)}={first} to {last}, {METRICS[metric].name} {'; '.join(parts)}."
 
 
 def _change(low: float, high: float) -> str:

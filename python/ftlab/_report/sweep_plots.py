@@ -131,6 +131,10 @@ def _against(
         height += 90
     line, marker = style_channels(styles)
     x = _x(words.one_line(axis), values, sizes, list(styles), width)
+    # A few pixels apart, so that equal results and their intervals all show.
+    step = 4 if sizes and len(styles) <= MOST_OVERLAID else 0
+    shifts = {ftl: step * (i - (len(styles) - 1) / 2) for i, ftl in enumerate(styles)}
+    shifted: Any = {"xOffset": alt.ExprRef("datum.shift")} if step else {}
     # Vega-Lite is slow to compile many charts, so the panels of a trace are facets of one.
     charts = []
     for trace in dict.fromkeys(cells[0].at["trace"] for cells in panels.values()):
@@ -138,21 +142,27 @@ def _against(
         means = [cell.estimates[metric].mean for cells in own.values() for cell in cells]
         log = theme.needs_log(measure, means)
         rows = [
-            {"panel": panel, **_row(cell, metric, axis, sizes, min(means) / 2 if log else 0)}
+            {
+                "panel": panel,
+                "shift": shifts[cell.at["ftl"]],
+                **_row(cell, metric, axis, sizes, min(means) / 2 if log else 0),
+            }
             for panel, cells in enumerate(own.values())
             for cell in cells
         ]
         ends = [row[end] for row in rows for end in ("low", "high")]
         y = theme.axis(measure, ends, height, log, upright=True)
         base = alt.Chart().encode(**x, y=alt.Y("y:Q", **y), description="tip:N")
-        layers = [base.mark_point(size=45, opacity=1, strokeWidth=1.2).encode(**marker)]
+        layers = [base.mark_point(size=45, opacity=1, strokeWidth=1.2, **shifted).encode(**marker)]
         if any(row["low"] < row["high"] for row in rows):
-            whisker = base.mark_rule(strokeWidth=1.2, opacity=0.7)
+            whisker = base.mark_rule(strokeWidth=1.2, opacity=0.7, **shifted)
             layers.insert(
                 0, whisker.encode(y=alt.Y("low:Q", **y), y2="high:Q", color=line["color"])
             )
         if sizes:
-            layers.insert(0, base.mark_line(strokeWidth=1.5).encode(description="name:N", **line))
+            layers.insert(
+                0, base.mark_line(strokeWidth=1.5, **shifted).encode(description="name:N", **line)
+            )
         chart = alt.layer(*layers, data=theme.data(rows)).properties(width=width, height=height)
         charts.append(faceted(chart, list(own), columns, width) if any(own) else chart)
     return alt.concat(*charts, columns=columns if each == 1 else 1, spacing=18)
@@ -194,7 +204,7 @@ def _x(
     places = [sizes[value] for value in values]
     log = places[0] > 0 and places[-1] >= 8 * places[0] and _is_geometric(places)
     scale = alt.Scale(
-        type="log" if log else "linear", domain=[places[0], places[-1]], nice=False, padding=12
+        type="log" if log else "linear", domain=[places[0], places[-1]], nice=False, padding=16
     )
     axis = alt.Axis(
         title=f"{title} (log scale)" if log else title,
