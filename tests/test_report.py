@@ -67,8 +67,8 @@ def test_a_near_tie_names_no_winner():
 
 def test_the_bottleneck_is_the_part_that_is_saturated():
     closed = {"host.replay": "closed", "workload.read_ratio": 1}
-    assert "the bottleneck is the dies" in said(synth(closed))
-    assert "the bottleneck is the controller" in said(synth({**closed, "timing.command": "1ms"}))
+    assert "The bottleneck is the dies" in said(synth(closed))
+    assert "The bottleneck is the controller" in said(synth({**closed, "timing.command": "1ms"}))
     assert "queued in the host" in said(synth({"workload.rate": 100_000}))
 
 

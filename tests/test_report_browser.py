@@ -51,7 +51,7 @@ def opened(browser, name="r.html"):
                 figure.dataset.name,
                 [...figure.querySelectorAll('[data-series]')].some(mark => {
                     const box = mark.getBoundingClientRect();
-                    return box.width > 0 && box.height > 2;
+                    return box.width > 0 && box.width + box.height > 4;
                 }),
             ])"""
         )

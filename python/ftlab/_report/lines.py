@@ -69,7 +69,7 @@ def lines(
         for title, curves in panels.items()
         if (drawn := {s: c for s, c in curves.items() if any(p[1] is not None for p in c)})
     }
-    if not panels:
+    if not any(p[1] for curves in panels.values() for c in curves.values() for p in c):
         return None
     is_single = len(styles) == 1
     first = next(iter(panels.values()))
