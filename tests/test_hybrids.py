@@ -247,7 +247,7 @@ def test_whole_block_overwrites_copy_nothing(ftl):
 def test_a_merge_copies_no_trimmed_page(ftl):
     done = run(ftl, [trim(1, 2.5), *[0, 3] * 20, read(1, 2)])
     assert done.result["flash"]["erases"]["merge"] > 0
-    assert not {1, 2} & set(done.columns("logical"))
+    assert not {1, 2} & set(done.columns("logical", kind="program"))
     assert done.result["host"]["pages_read_unwritten"] == 2
 
 
