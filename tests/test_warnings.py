@@ -33,7 +33,12 @@ CASES = [
     ("No merge ran", [write(1)], {"ftl": "bast"}, {"precondition": "steady"}),
     # Two updates at offset 0 merge the sequential log block, and the random one never fills.
     ("never ran out", [write(1), write(0), write(64)], {"ftl": "fast"}, {"precondition": "steady"}),
-    ("so merging may", [write(64 * n) for n in range(4)], {"ftl": "bast"}, {"precondition": "steady"}),
+    (
+        "so merging may",
+        [write(64 * n) for n in range(4)],
+        {"ftl": "bast"},
+        {"precondition": "steady"},
+    ),
     # 16 spare blocks, of which one stays free.
     (
         "asks for 32 log blocks, and bast got 15",
@@ -67,6 +72,12 @@ CASES = [
             "precondition": "steady",
             "workload.rate": 50,
         },
+        {"host.flush_at_end": True},
+    ),
+    (
+        "1 pages were still dirty",
+        [write(0)],
+        {"buffer.size": "8KiB", "ftl": "block", "precondition": "steady"},
         {"host.flush_at_end": True},
     ),
     ("were folded", [read(5000)], {"trace.fit": "fold"}, {"trace.fit": "grow"}),

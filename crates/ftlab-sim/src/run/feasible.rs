@@ -135,6 +135,7 @@ impl Demand {
         const VERIFY_BYTES: f64 = 16.0;
         const IN_FLIGHT_PAGE_BYTES: f64 = 256.0;
         const BUFFERED_PAGE_BYTES: f64 = 128.0;
+        const RECOVERY_PAGE_BYTES: f64 = 48.0;
         let (raw, logical) = (geometry.raw_pages() as f64, geometry.logical_pages() as f64);
         let aged = matches!(
             settings.precondition,
@@ -178,6 +179,7 @@ impl Demand {
             )
             + geometry.blocks() as f64 * 16.0
             + in_flight * request_pages * IN_FLIGHT_PAGE_BYTES
+            + raw * RECOVERY_PAGE_BYTES * f64::from(settings.power.is_armed())
             + buffered as f64 * BUFFERED_PAGE_BYTES
             + (settings.ftl.cache_memory)(settings, geometry, cached_pages) as f64
     }
@@ -206,6 +208,7 @@ pub(super) fn check_memory(
     placed: &Placed,
     verify: bool,
 ) -> Result<u64> {
+    let verify = verify || settings.power.is_armed();
     let demand = Demand::of(placed, geometry.page_size(), verify);
     let needed = demand.memory(settings, geometry);
     let Some(machine) = machine_memory().filter(|&bytes| needed > bytes as f64) else {

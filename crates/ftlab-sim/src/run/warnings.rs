@@ -64,10 +64,9 @@ pub(super) fn of_outcome(
         .status
         .cache_entries
         .filter(|(held, most)| held < most);
-    let dirty_pages = report
-        .buffer
-        .as_ref()
-        .map_or(0, |buffer| buffer.dirty_pages);
+    let (own, in_front) = (report.buffer.as_ref(), report.write_buffer.as_ref());
+    let dirty_pages = own.map_or(0, |buffer| buffer.dirty_pages)
+        + in_front.map_or(0, |buffer| buffer.dirty_pages);
     [
         unsteady(settings, report, measured),
         repeated(settings, report),
