@@ -1,6 +1,7 @@
 """The distribution and the series; results as frames, text and HTML."""
 
 import math
+import re
 from pathlib import Path
 
 import ftlab
@@ -140,3 +141,10 @@ def test_the_command_writes_a_report(verb):
     done = command(verb, "synth:zipf", "--device", "toy", "--ftl", "dftl", "--report", "r.html")
     assert done.returncode == 0, done.stderr
     assert "synth:zipf" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_the_examples_of_the_python_page_run(capsys):
+    page = (Path(__file__).resolve().parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    shown = set(page.rsplit("```", 2)[1].splitlines()) - {"..."}
+    assert shown <= set(capsys.readouterr().out.splitlines())

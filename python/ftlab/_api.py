@@ -16,7 +16,7 @@ from ftlab._settings import Pair, Settings, device_for_engine, for_engine, pairs
 # A name or path, several of them, a Polars, pandas or NumPy table, or an iterable of requests.
 Trace = StrPath | Iterable[Any]
 # As `--window` takes it, or two times in nanoseconds.
-Window = str | tuple[int, int]
+Window = str | tuple[int | None, int | None]
 # Called with the FTL ("" before any runs), the phase, the amount done and the total (0 if unknown).
 Progress = Callable[[str, str, int, int], None]
 
@@ -169,7 +169,8 @@ def run_all(
     if window is not None and "perfetto" not in outputs:
         raise InputError("a window is for the Perfetto file; name that too (--perfetto FILE.json)")
     if isinstance(window, tuple | list):
-        window = "..".join(f"{end}{'' if isinstance(end, str) else 'ns'}" for end in window)
+        ends = ("" if end is None else end for end in window)
+        window = "..".join(end if isinstance(end, str) else f"{end}ns" for end in ends)
     runs = [[*settings, ("trace.format", format), ("ftl", ftl)] for ftl in ftls]
     with _job(trace, device, runs, verify) as job:
         job = job._replace(

@@ -2,7 +2,7 @@
 
 import click
 
-from ftlab._api import catalog
+from ftlab._api import catalog as catalog
 
 _TOPICS = ["ftls", "devices", "formats", "settings"]
 
