@@ -51,7 +51,8 @@ def test_the_first_phase_draws_as_it_would_alone_and_the_second_afresh():
 @pytest.mark.parametrize(
     "form",
     [
-        "Shuffled, read-ratio = 0, bytes=1MiB;\n synth:sequential read_ratio=1 size=64KiB bytes=1MiB;",
+        "Shuffled, read-ratio = 0, bytes=1MiB;\n"
+        " synth:sequential read_ratio=1 size=64KiB bytes=1MiB;",
         PHASES.split(";"),
         [
             {"read_ratio": 0, "bytes": "1MiB", "pattern": "shuffled"},

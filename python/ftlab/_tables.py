@@ -159,7 +159,7 @@ def _request_lines(requests: Iterable[Any], names_by_place: bool) -> Iterator[st
             is_named = isinstance(fields, Mapping)
             names = list(fields) if is_named else _names(len(fields), names_by_place)
             yield ",".join(map(_cell, names)) + "\n"
-        if len(fields) != len(names) or isinstance(fields, Mapping) and fields.keys() - names:
+        if len(fields) != len(names) or (isinstance(fields, Mapping) and fields.keys() - names):
             raise InputError(
                 f"requests, row {row}: its fields are not those of the first request, "
                 f"{', '.join(map(str, names))}; give each the same"

@@ -71,12 +71,12 @@ def _is_path(part: object) -> bool:
 def _is_table(part: object) -> bool:
     """Without importing the libraries: a user who has their data has done that."""
     libraries = {kind.__module__.partition(".")[0] for kind in type(part).__mro__}
-    return bool(libraries & {"polars", "pandas"}) or "numpy" in libraries and _is_array(part)
+    return bool(libraries & {"polars", "pandas"}) or ("numpy" in libraries and _is_array(part))
 
 
 def _is_array(part: Any) -> bool:
     """A row of numbers is a request, and not a table."""
-    return bool(part.ndim > 1 or part.ndim == 1 and part.dtype.names)
+    return bool(part.ndim > 1 or (part.ndim == 1 and part.dtype.names))
 
 
 def _parts(trace: Any) -> list[Any]:
@@ -109,7 +109,9 @@ def _holds_parquet(path: StrPath, by_suffix: bool) -> bool:
         if os.fspath(path) == "-" or not Path(path).is_file():
             return False
         with Path(path).open("rb") as file:
-            return file.read(len(_PARQUET_MAGIC)) == _PARQUET_MAGIC or (by_suffix and is_parquet(path))
+            return file.read(len(_PARQUET_MAGIC)) == _PARQUET_MAGIC or (
+                by_suffix and is_parquet(path)
+            )
     except (OSError, ValueError):
         return False  # the engine says why it can't be read
 

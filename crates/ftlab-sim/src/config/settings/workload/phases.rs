@@ -35,7 +35,7 @@ impl Kind for PhaseList {
                 // A table's keys come in any order.
                 phase.sort_by_key(|word| word.contains('=') && !word.starts_with("pattern="));
                 phase[0] = phase[0].trim_start_matches("pattern=");
-                phases.push(phase.into_iter().map(str::to_owned).collect());
+                phases.push(phase.into_iter().map(tidied).collect());
             }
         }
         (phases.len() <= MOST_PHASES).then_some(Phases(phases))
@@ -51,6 +51,14 @@ impl Kind for PhaseList {
 
     fn takes(&self) -> String {
         format!("up to {MOST_PHASES} phases, as in {EXAMPLE}; or none")
+    }
+}
+
+/// With its key spelt as `--set` would take it, less the table.
+fn tidied(word: &str) -> String {
+    match word.trim_start_matches("workload.").split_once('=') {
+        Some((name, value)) => format!("{}={value}", name.replace('-', "_")),
+        None => word.to_owned(),
     }
 }
 
@@ -111,10 +119,7 @@ impl PhaseSettings {
         let mut phase = Self::alone(pattern, common);
         for word in &words[1..] {
             let (name, value) = word.split_once('=').unwrap_or((word, ""));
-            phase.set(
-                &name.trim_start_matches("workload.").replace('-', "_"),
-                value,
-            )?;
+            phase.set(name, value)?;
         }
         if phase.sets("workload.bytes") && phase.sets("workload.requests") {
             return Err("it has both bytes and requests; leave one out".into());
