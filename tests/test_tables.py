@@ -125,7 +125,7 @@ def test_a_cut_off_parquet_file_is_refused():
         (FRAME.drop("size"), "^table.*size"),
         (ROWS[0], "row 1: a request can't be int"),
         ([ROWS[0], ROWS[1][1:]], "row 2: its fields"),
-        ([ROWS[0], (None,) * 4], "^requests, row 2"),
+        ([(*ROWS[0], "a"), (*ROWS[1], None)], "^requests, row 2.*volume"),
         ([ROWS[0], (1, "erase", 0, 512)], "^requests, row 2.*erase"),
         ([(1, 2)], "2 unnamed columns"),
         (["t.spc", 5], "mixes"),

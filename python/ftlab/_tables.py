@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -20,8 +21,8 @@ _NAMES_BY_WIDTH = {
     5: ["arrival_ns", "op", "offset", "size", "volume"],
 }
 _SHAPE = "(arrival_ns, op, offset, size)"
-# An empty field could pass for a blank line or a trailing comma, and the row go unnoticed.
-_NULL = "null"
+# The types of None and of pandas' missing values. Each is an empty field, as is a NaN.
+_MISSING = {"NoneType", "NAType", "NaTType"}
 # No text may split a field or a row, or start a comment.
 _ESCAPES = {letter: f"%{ord(letter):02X}" for letter in '%,;|"#\t\r\n\0'}
 _TRANSLATION = str.maketrans(_ESCAPES)
@@ -66,7 +67,6 @@ def write(data: Any, name: str, path: Path, names_by_place: bool) -> None:
 def _csv_options() -> dict[str, Any]:
     return {
         "quote_style": "never",
-        "null_value": _NULL,
         "float_scientific": False,
         "datetime_format": "%Y-%m-%dT%H:%M:%S%.9f",
     }
@@ -86,7 +86,9 @@ def _as_text(frame: "pl.LazyFrame") -> "pl.LazyFrame":
             return start + values.cast(pl.Duration("ns"))
         if dtype in (pl.String, pl.Categorical, pl.Enum):
             return values.cast(pl.String).str.head(_LONGEST_TEXT).str.replace_many(_ESCAPES)
-        if dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean:
+        if dtype.is_float():
+            return values.fill_nan(None)
+        if dtype.is_numeric() or dtype == pl.Null or dtype.is_temporal() or dtype == pl.Boolean:
             return values
         return pl.repeat(str(dtype.base_type()), pl.len())
 
@@ -187,8 +189,10 @@ def _fields(request: Any, row: int) -> Any:
 
 
 def _text(value: object) -> str:
+    if type(value).__name__ in _MISSING:
+        return ""
     if isinstance(value, float):
-        return format(Decimal(float.__repr__(value)), "f")
+        return "" if math.isnan(value) else format(Decimal(float.__repr__(value)), "f")
     if isinstance(value, enum.Enum):
         return value.name
     if isinstance(value, bytes):
@@ -198,7 +202,7 @@ def _text(value: object) -> str:
     if isinstance(value, datetime):
         offset = value.utcoffset() if value.tzinfo else None
         return (value.replace(tzinfo=None) - (offset or timedelta())).isoformat()
-    return _NULL if value is None else str(value)
+    return str(value)
 
 
 def _cell(value: object) -> str:
