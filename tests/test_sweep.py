@@ -200,6 +200,26 @@ def test_traces_can_be_data_and_are_saved_by_their_content():
     assert tables("out") == first
 
 
+def test_a_python_policy_is_run_every_time_and_its_error_is_whole():
+    def emptiest(candidates):
+        return min(candidates, key=lambda block: (block.live, block.block))
+
+    def broken(candidates):
+        raise KeyError("mine")
+
+    swept = {"gc.victim": ["greedy", emptiest, broken]}
+    study = small(settings={"workload.requests": 4000}, sweep=swept)
+    for counts in ["2 new, 0 reused", "1 new, 1 reused"]:
+        with pytest.warns(RuntimeWarning, match="1 of 3 runs failed"):
+            done = ftlab.sweep(study, "out")
+        assert counts in str(done)
+    built_in, own = done.results
+    assert own["flash"] == built_in["flash"]
+    assert own["flash"]["erases"]["total"] > 0
+    assert done.failures[0]["gc.victim"] == "broken"
+    assert re.search(r"(?s)in broken.*KeyError: 'mine'", done.failures[0]["error"])
+
+
 def test_a_glob_is_not_taken_for_one_trace():
     with pytest.raises(ftlab.InputError, match=r"traces can't be .*: it takes a list"):
         ftlab.sweep(small(traces=Path().glob("*.spc")))
