@@ -8,11 +8,18 @@ from pathlib import Path
 import click
 
 import ftlab
-from ftlab._cli import listing, running, sweep, trace
+from ftlab._cli import listing, reproduce, running, sweep, trace
 
 
 @click.group(
-    commands=[running.run, running.compare, sweep.sweep, trace.trace, listing.list_],
+    commands=[
+        running.run,
+        running.compare,
+        sweep.sweep,
+        reproduce.reproduce,
+        trace.trace,
+        listing.list_,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(ftlab.__version__, message="ftlab %(version)s")

@@ -1,0 +1,97 @@
+"""One paper's scorecard."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ftlab._papers import measure
+from ftlab._papers.measure import Missing
+from ftlab._papers.runs import Runs
+from ftlab._papers.spec import Cause, Evidence
+from ftlab._papers.verdict import VERDICTS, Score, judge
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A measured figure that bears out a cause."""
+
+    label: str
+    study: str
+    basis: str
+    value: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    id: str
+    text: str
+    shows: list[Shown]
+    command: str | None
+
+
+@dataclass(frozen=True)
+class Card:
+    runs: Runs
+    rows: list[Score]
+    causes: list[Explanation]
+
+    def tally(self) -> dict[str, int]:
+        return {v: sum(row.verdict == v for row in self.rows) for v in VERDICTS}
+
+    def failures(self) -> list[dict[str, Any]]:
+        return [
+            {"study": study, "run": row.labels, "error": row.error}
+            for study, rows in self.runs.done.items()
+            for row in rows
+            if row.error
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        paper = self.runs.paper
+        return {
+            "name": paper.name,
+            "title": paper.title,
+            "citation": paper.citation,
+            "notes": paper.notes,
+            "tally": self.tally(),
+            "traces": [
+                {"label": label, "basis": real.basis, "source": str(real.path), "note": real.note}
+                for label, real in self.runs.found.items()
+            ],
+            "claims": [asdict(row) for row in self.rows],
+            "causes": [asdict(cause) for cause in self.causes],
+            "failures": self.failures(),
+        }
+
+
+def card_of(runs: Runs, only: Collection[str] | None = None) -> Card:
+    """With `only`, runs no more than those claims need."""
+    paper = runs.paper
+    claims = {claim.id: claim for claim in paper.claims}
+    for study in paper.studies if only is None else []:
+        runs.rows(study)
+    rows = []
+    for name in claims if only is None else only:
+        try:
+            claim = claims[name]
+            rows += judge(claim, [] if claim.not_run else runs.rows(claim.study))
+        except LookupError as error:
+            raise LookupError(f"{paper.name}'s claim {name}: {error}") from error
+    named = dict.fromkeys(row.cause for row in rows if row.cause and only is None)
+    return Card(runs, rows, [_explained(paper.causes[name], runs) for name in named])
+
+
+def _explained(cause: Cause, runs: Runs) -> Explanation:
+    shows = [_shown(evidence, runs) for evidence in cause.shows]
+    return Explanation(cause.id, cause.text, shows, cause.command or None)
+
+
+def _shown(evidence: Evidence, runs: Runs) -> Shown:
+    rows = runs.rows(evidence.study)
+    about = evidence.label, evidence.study, measure.weakest(evidence.rows(rows))
+    try:
+        value = evidence.value(rows)
+    except Missing as why:
+        return Shown(*about, None, str(why))
+    return Shown(*about, value, evidence.text(value))

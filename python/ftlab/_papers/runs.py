@@ -1,0 +1,146 @@
+"""Running one paper's studies, each when it is first needed."""
+
+import importlib
+import tempfile
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ftlab import _api
+from ftlab._errors import InputError
+from ftlab._papers import measure
+from ftlab._papers.adapt import adapt, as_toml
+from ftlab._papers.measure import MODEL, Row
+from ftlab._papers.spec import Experiment, Paper, Settings
+from ftlab._papers.traces import Found, Library
+from ftlab._sweep import local, tables
+from ftlab._sweep.plan import Run, planned
+from ftlab._sweep.result import Sweep
+from ftlab._sweep.store import Store, unpack
+from ftlab._sweep.study import Study, _parse, load
+from ftlab._sweep.task import Outcome, Task
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass
+class Bench:
+    """What all papers' runs share."""
+
+    library: Library
+    jobs: int | None = None
+    store: Store | None = None
+    progress: _api.Progress | None = None
+    # Settings put on every run, for a short version of an experiment.
+    forced: Settings = field(default_factory=dict)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+
+
+class Runs:
+    def __init__(self, paper: Paper, bench: Bench) -> None:
+        self.paper, self._bench = paper, bench
+        self.done: dict[str, list[Row]] = {}
+        # Each study file as it was run, and the real traces in them.
+        self.texts: dict[str, str] = {}
+        self.found: dict[str, Found] = {}
+        self._tasks: dict[str, Task] = {}
+
+    def rows(self, study: str) -> list[Row]:
+        if study not in self.done:
+            experiment = self.paper.studies[study]
+            rows = self._hook(experiment) if experiment.hook else self._study(study, experiment)
+            self.done[study] = rows
+        return self.done[study]
+
+    def requests(self, row: Row) -> "pl.DataFrame":
+        """Repeats a row's run, for its log of requests."""
+        import polars as pl
+
+        task = self._tasks[row.digest]
+        settings = [*task.settings, ("seed", str(task.seed))]
+        with tempfile.TemporaryDirectory(prefix="ftlab-") as folder:
+            outputs, progress = {"requests": Path(folder, "requests.csv")}, self._bench.progress
+            _api.run_all(task.trace, [None], task.device, settings, None, False, outputs, progress)
+            return pl.read_csv(outputs["requests"], glob=False, schema_overrides={"volume": str})
+
+    def _hook(self, experiment: Experiment) -> list[Row]:
+        module = importlib.import_module(f"{__package__}.{self.paper.folder.name}.hook")
+        rows = []
+        for values in getattr(module, experiment.hook)(self):
+            labels = {axis: values[axis] for axis in experiment.axes}
+            earlier = (row for rows in self.done.values() for row in rows)
+            kin = [r for r in earlier if r.labels.get("trace") == values.get("trace", object())]
+            # One label may be an excerpt in one study and a stand-in in another.
+            basis = values.get("basis") or (measure.weakest(kin) if kin else MODEL)
+            source = next((row.source for row in kin if row.basis == basis), "")
+            rows.append(Row(labels, values, basis, source, values.get("error")))
+        return rows
+
+    def _study(self, name: str, experiment: Experiment) -> list[Row]:
+        study = load(self.paper.folder / f"{name}.toml")
+        assert study.text
+        changes, found, generated = adapt(
+            study, experiment, self._bench.library, self._bench.forced
+        )
+        table = _parse(study.text) | changes
+        self.texts[name] = as_toml(table) if changes else study.text
+        self.found |= found
+        names = {case.label: case.trace for case in study.axes["trace"]}
+        runs = self._plan(load(table) if changes else study)
+        self._run(name, runs)
+        self._keep(name, runs, len(study.seeds))
+        rows = []
+        for labels, task in runs:
+            real = found.get(labels["trace"])
+            origin = (real.basis, real.path.name) if real else (generated, names[labels["trace"]])
+            outcome = task if isinstance(task, str) else self._bench.outcomes[task.digest]
+            if isinstance(outcome, str):
+                rows.append(Row(labels, {}, *origin, error=outcome))
+            else:
+                saved = unpack(outcome)
+                rows.append(Row(labels, saved["result"], *origin, digest=saved["digest"]))
+        return rows
+
+    def _plan(self, study: Study) -> list[Run]:
+        try:
+            with planned(study, self._bench.progress) as runs:
+                return runs
+        except InputError as error:
+            # A user's trace that suits no run of one study must not cost them the others.
+            axes: dict[str, Any] = {a: [c.label for c in cs] for a, cs in study.axes.items()}
+            axes["seed"] = study.seeds
+            points = product(*axes.values())
+            return [Run(dict(zip(axes, point, strict=True)), str(error)) for point in points]
+
+    def _run(self, name: str, runs: list[Run]) -> None:
+        bench = self._bench
+        tasks = {run.task.digest: run.task for run in runs if isinstance(run.task, Task)}
+        self._tasks |= tasks
+        for digest in tasks.keys() - bench.outcomes.keys():
+            if bench.store and (saved := bench.store.load(digest)):
+                bench.outcomes[digest] = saved
+
+        def show_progress() -> None:
+            if bench.progress:
+                done = len(tasks.keys() & bench.outcomes.keys())
+                bench.progress(self.paper.name, name, done, len(tasks))
+
+        def finished(task: Task, outcome: Outcome) -> None:
+            if bench.store and isinstance(outcome, bytes):
+                bench.store.save(task.digest, outcome)
+            bench.outcomes[task.digest] = outcome
+            show_progress()
+
+        show_progress()
+        if new := [task for digest, task in tasks.items() if digest not in bench.outcomes]:
+            local.run(new, bench.jobs, finished)
+
+    def _keep(self, name: str, runs: list[Run], seeds: int) -> None:
+        if store := self._bench.store:
+            (store.folder / self.paper.name).mkdir(exist_ok=True)
+            frame = Sweep(runs, self._bench.outcomes, seeds, 0).to_frame()
+            text = self.texts[name].encode(errors="replace")
+            store.write(f"{self.paper.name}/{name}.toml", [text])
+            store.write(f"{self.paper.name}/{name}.csv", tables.csv(frame))

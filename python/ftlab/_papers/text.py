@@ -1,0 +1,131 @@
+"""The scorecard in words, for the terminal and the report."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ftlab._papers.card import Card, Explanation
+from ftlab._papers.measure import BASES, named
+from ftlab._papers.verdict import VERDICTS, Score, kind_of
+from ftlab._summary import printable
+
+LEGEND = (
+    "A stand-in is synthetic, so it earns at most 'holds in direction only'. An excerpt is real, "
+    "but short, and runs on its active region. C marks a cause, and W a warning from a row's runs."
+)
+
+
+class Marks:
+    """Numbers a card's causes and kinds of warning, for its rows to refer to."""
+
+    def __init__(self, card: Card) -> None:
+        self.causes = {cause.id: f"C{n}" for n, cause in enumerate(card.causes, 1)}
+        firsts: dict[str, str] = {}
+        for text in (text for row in card.rows for text in row.warnings):
+            firsts.setdefault(kind_of(text), text)
+        self._kinds = {kind: f"W{n}" for n, kind in enumerate(firsts, 1)}
+        self.warnings = [f"{self._kinds[kind]}: {text}" for kind, text in firsts.items()]
+
+    def of(self, row: Score) -> str:
+        marks = [self._kinds[kind_of(text)] for text in row.warnings]
+        marks.sort(key=lambda mark: int(mark[1:]))
+        return " ".join([self.causes[row.cause], *marks] if row.cause else marks)
+
+
+def ran_on(row: Score) -> str:
+    if len(row.traces) == 1:
+        return f"{row.traces[0]['label']}, {row.basis}"
+    counts = Counter(trace["basis"] for trace in row.traces)
+    parts = [f"{counts[b]} {b}{'s' * (counts[b] > 1)}" for b in reversed(BASES) if counts[b]]
+    return ", ".join(parts) or row.basis or "-"
+
+
+def subject(row: Score) -> str:
+    """What tells a claim's rows apart, unless that is the trace."""
+    is_trace = [str(row.label)] == [trace["label"] for trace in row.traces]
+    return "" if row.label is None or is_trace else str(row.label)
+
+
+def tolerance(row: Score) -> str:
+    return f"within {row.tolerance_text}" if row.tolerance_text else ""
+
+
+def evidence(cause: Explanation) -> list[str]:
+    shown = [f"{s.label}: {s.text} (study {s.study}; {s.basis})" for s in cause.shows]
+    return shown + ([f"See for yourself: {cause.command}"] if cause.command else [])
+
+
+def trace_notes(card: Card) -> list[str]:
+    notes = [f"{label} is {real.path}. {real.note}" for label, real in card.runs.found.items()]
+    return [printable(note) for note in notes]
+
+
+def failures(card: Card) -> list[str]:
+    kinds: dict[tuple[str, str], list[str]] = {}
+    for failure in card.failures():
+        text = f"{named(failure['run'])}: {failure['error']}"
+        kinds.setdefault((failure["study"], kind_of(failure["error"])), []).append(text)
+    return [
+        printable(f"{len(texts)} of the runs of {study} failed, such as {texts[0]}")
+        for (study, _), texts in kinds.items()
+    ]
+
+
+def tallies(cards: Sequence[Card]) -> list[list[str]]:
+    rows = [[card.runs.paper.title, *map(str, card.tally().values())] for card in cards]
+    return [["paper", *VERDICTS], *rows]
+
+
+def wrapped(text: str, width: int, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False,
+        break_long_words=False,
+    )  # fmt: skip
+
+
+def aligned(rows: Sequence[Sequence[str]], word_columns: int = 1) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "   ".join(
+            (cell.ljust if index < word_columns else cell.rjust)(widths[index])
+            for index, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def heading(card: Card, width: int) -> Iterator[str]:
+    paper = card.runs.paper
+    yield wrapped(f"{paper.title}: {paper.citation}", width)
+    yield "=" * width
+    for note in [*paper.notes, *trace_notes(card)]:
+        yield wrapped(note, width, "- ", "  ")
+
+
+def scorecard(card: Card, width: int) -> Iterator[str]:
+    yield from heading(card, width)
+    marks = Marks(card)
+    for claim in dict.fromkeys(row.id for row in card.rows):
+        rows = [row for row in card.rows if row.id == claim]
+        yield "\n" + wrapped(f"{rows[0].where}: {rows[0].says}", width)
+        cells = [
+            [
+                row.verdict.ljust(max(map(len, VERDICTS))),
+                "; ".join(filter(None, [subject(row), ran_on(row)])),
+                f"paper {row.paper_text}",
+                f"ours {row.ours_text}",
+                marks.of(row),
+            ]
+            for row in rows
+        ]
+        for row, line in zip(rows, aligned(cells, len(cells[0])), strict=True):
+            if row.reason:
+                about = f" on {ran_on(row)}" if row.basis else ""
+                yield wrapped(printable(f"{row.verdict}{about}: {row.reason}"), width, "  ", "    ")
+            else:
+                yield f"  {line}"
+    for cause in card.causes:
+        yield "\n" + wrapped(f"{marks.causes[cause.id]}: {cause.text}", width, "", "    ")
+        yield from (wrapped(line, width, "    - ", "      ") for line in evidence(cause))
+    yield from [""] * bool(marks.warnings)
+    yield from (wrapped(printable(text), width, "", "    ") for text in marks.warnings)

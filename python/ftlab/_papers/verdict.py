@@ -1,0 +1,181 @@
+"""A claim put to the test: its rows on the scorecard."""
+
+import operator
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+from ftlab._papers import measure
+from ftlab._papers.measure import POOLS, STAND_IN, Missing, Row
+from ftlab._papers.spec import Claim
+
+HOLDS, IN_DIRECTION, FAILS, NOT_RUN = VERDICTS = (
+    "holds",
+    "holds in direction only",
+    "does not hold",
+    "not run",
+)
+_TESTS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+# Keeps a figure that lies on the edge of its tolerance within it.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Score:
+    id: str
+    where: str
+    says: str
+    study: str | None = None
+    label: Any = None
+    paper: Any = None
+    paper_text: str = ""
+    tolerance: float | str | None = None
+    tolerance_text: str = ""
+    ours: float | list[float] | None = None
+    ours_text: str = ""
+    # Whether ours meets the paper's figure, whatever it ran on.
+    within: bool | None = None
+    verdict: str = NOT_RUN
+    basis: str | None = None
+    traces: list[dict[str, str]] = field(default_factory=list)
+    # Why it was not run.
+    reason: str | None = None
+    cause: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def judge(claim: Claim, rows: Sequence[Row]) -> Iterator[Score]:
+    if claim.not_run:
+        yield Score(claim.id, claim.where, claim.says, reason=claim.not_run)
+    elif not claim.each:
+        yield _score(claim, rows, None)
+    else:
+        by_label = isinstance(claim.paper, Mapping)
+        for label in measure.labels(claim.rows(rows), claim.each):
+            if not by_label or str(label) in claim.paper:
+                paper = claim.paper[str(label)] if by_label else claim.paper
+                one = replace(claim, paper=paper, select={**claim.select, claim.each: label})
+                yield _score(one, rows, label)
+
+
+def _score(claim: Claim, rows: Sequence[Row], label: Any) -> Score:
+    used = measure.chosen(claim.rows(rows), claim.order)
+    basis = measure.weakest(used)
+    sources = {(str(r.labels["trace"]), r.basis, r.source): 0 for r in used if "trace" in r.labels}
+    score = Score(
+        *(claim.id, claim.where, claim.says, claim.study, label),
+        paper=claim.paper,
+        paper_text=_expected(claim),
+        tolerance=claim.tolerance,
+        tolerance_text=_allowed(claim),
+        basis=basis,
+        traces=[dict(zip(("label", "basis", "source"), s, strict=True)) for s in sources],
+        warnings=warnings_of(used),
+    )
+    ours: float | list[float]
+    try:
+        if claim.order:
+            ours, text, within, leans = _ordering(claim, used)
+        else:
+            ours = claim.value(rows)
+            text, within, leans = claim.text(ours), _is_within(claim, ours), _leans(claim, ours)
+    except Missing as why:
+        return replace(score, reason=str(why))
+    verdict = HOLDS if within and basis != STAND_IN else IN_DIRECTION if within or leans else FAILS
+    cause = claim.cause
+    if isinstance(cause, Mapping):
+        keys = [f"{label}, {basis}", str(label), basis]
+        cause = next((cause[key] for key in keys if key in cause), "")
+    cause_shown = cause if cause and not within else None
+    return replace(
+        score, ours=ours, ours_text=text, within=within, verdict=verdict, cause=cause_shown
+    )
+
+
+def _margin(tolerance: float | str | None, figure: float) -> float:
+    if isinstance(tolerance, str):
+        return abs(figure) * float(tolerance.removesuffix("%")) / 100 + _ROUNDING
+    return (tolerance or 0) + _ROUNDING
+
+
+def _ends(claim: Claim) -> tuple[float, float]:
+    low, high = claim.paper if isinstance(claim.paper, list) else [claim.paper] * 2
+    return low, high
+
+
+def _is_within(claim: Claim, ours: float) -> bool:
+    if claim.paper is None:
+        return _leans(claim, ours)
+    low, high = _ends(claim)
+    is_enough = claim.bound == "at most" or ours >= low - _margin(claim.tolerance, low)
+    is_modest = claim.bound == "at least" or ours <= high + _margin(claim.tolerance, high)
+    return is_enough and is_modest
+
+
+def _direction(claim: Claim) -> tuple[str, float] | None:
+    if claim.direction:
+        sign, limit = claim.direction.split()
+        return sign, float(limit)
+    if claim.measure == "value" or claim.bound == "at most":
+        return None
+    (low, high), unchanged = _ends(claim), float(claim.measure == "ratio")
+    return (">", unchanged) if low > unchanged else ("<", unchanged) if high < unchanged else None
+
+
+def _leans(claim: Claim, ours: float) -> bool:
+    direction = _direction(claim)
+    return direction is not None and _TESTS[direction[0]](ours, direction[1])
+
+
+def _expected(claim: Claim) -> str:
+    if claim.order:
+        (order,) = claim.order.values()
+        return " < ".join(map(str, order))
+    if claim.paper is None:
+        sign, limit = claim.direction.split()
+        return f"{sign} {claim.text(float(limit))}"
+    figure = " to ".join(map(claim.text, dict.fromkeys(_ends(claim))))
+    prefix = {"about": "", "at least": ">= ", "at most": "<= "}[claim.bound]
+    return prefix + figure
+
+
+def _allowed(claim: Claim) -> str:
+    if not claim.tolerance or isinstance(claim.tolerance, str):
+        return f"{claim.tolerance} of it" if claim.tolerance else ""
+    return claim.text(claim.tolerance).replace("%", " points")
+
+
+def _ordering(claim: Claim, rows: Sequence[Row]) -> tuple[list[float], str, bool, bool]:
+    """The means along the order, their text, whether each step rises, and whether the ends do."""
+    ((axis, order),) = claim.order.items()
+    others = [other for other in measure.axes(rows) if other != axis]
+    lines = [
+        [measure.mean(measure.chosen(point, {axis: step}), claim.metric) for step in order]
+        for point in measure.points(rows, others).values()
+    ]
+    pooled = [POOLS[claim.over or "mean"](list(step)) for step in zip(*lines, strict=True)]
+    lines = [pooled] if claim.over else lines
+    rising = [
+        line[-1] > line[0] and all(b >= a - _margin(claim.tolerance, a) for a, b in pairwise(line))
+        for line in lines
+    ]
+    text = ", ".join(map(claim.text, pooled))
+    if len(lines) > 1:
+        text = f"in order at {sum(rising)} of {len(lines)} points"
+    return pooled, text, all(rising), all(line[-1] > line[0] for line in lines)
+
+
+def kind_of(warning: str) -> str:
+    """Warnings that differ only in their numbers are one kind."""
+    return re.sub(r"\d[\w.,]*", "", warning)
+
+
+def warnings_of(rows: Sequence[Row]) -> list[str]:
+    """The first of each kind. That a trace is a stand-in is in each row's basis already."""
+    kinds: dict[str, str] = {}
+    for text in (text for row in rows for text in row.result.get("warnings", [])):
+        if "stand-in" not in text:
+            kinds.setdefault(kind_of(text), text)
+    return list(kinds.values())
