@@ -18,7 +18,7 @@ def test_a_request_behind_a_collection():
         ("program", "host", 5, 1, 8),
     ]
     assert run.result["write_amplification"] == 6 / 5
-    assert run.result["merges"] == {"switch": 0, "partial": 1, "full": 0}
+    assert run.result["merges"] == {"switch": 0, "partial": 1, "full": 0, "full_histogram": []}
 
 
 def test_collection_does_not_delay_another_channel():
@@ -31,7 +31,7 @@ def test_collection_does_not_delay_another_channel():
 def test_a_trimmed_page_is_not_copied():
     run = replay([*FIRST_BLOCK, trim(3), write(8)], TINY)
     assert run.latencies[-1] == ERASE + WRITE
-    assert run.result["merges"] == {"switch": 1, "partial": 0, "full": 0}
+    assert run.result["merges"] == {"switch": 1, "partial": 0, "full": 0, "full_histogram": []}
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ mod translation;
 mod weco;
 mod write_through;
 
+pub use registry::register;
 pub use request::{Access, HostPage, HostRequest};
 
 use crate::Result;

@@ -1,6 +1,9 @@
 //! Every scheme that `--ftl` can name.
 
+use std::sync::{LazyLock, Mutex, PoisonError};
+
 use super::*;
+use crate::Error;
 
 static BUILT_IN: &[&Scheme] = &[
     &page::SCHEME,
@@ -16,8 +19,28 @@ static BUILT_IN: &[&Scheme] = &[
     &buffered::jtl::SCHEME,
 ];
 
+static ALL: LazyLock<Mutex<&[&Scheme]>> =
+    LazyLock::new(|| Mutex::new([BUILT_IN, hybrid::SCHEMES].concat().leak()));
+
 pub(super) fn all() -> &'static [&'static Scheme] {
-    static ALL: std::sync::LazyLock<Vec<&Scheme>> =
-        std::sync::LazyLock::new(|| [BUILT_IN, hybrid::SCHEMES].concat());
-    &ALL
+    &ALL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Adds schemes from another crate, for the rest of the process.
+pub fn register(schemes: &[&'static Scheme]) -> Result<()> {
+    let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut more = all.to_vec();
+    for &scheme in schemes {
+        let is_plain = |letter: u8| matches!(letter, b'a'..=b'z' | b'0'..=b'9' | b'-');
+        if !scheme.name.bytes().all(is_plain) || more.iter().any(|known| known.name == scheme.name)
+        {
+            return Err(Error::input(format!(
+                "a scheme can't be named {}; give it a new name of a-z, 0-9 and -",
+                scheme.name
+            )));
+        }
+        more.push(scheme);
+    }
+    *all = more.leak();
+    Ok(())
 }

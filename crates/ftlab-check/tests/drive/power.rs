@@ -1,0 +1,354 @@
+//! Power cuts. Every run is verified before the cut, across it and after it, so a page of another's
+//! data, a stall or a want of free blocks fails any of these tests.
+
+use std::collections::HashMap;
+
+use ftlab_check::{Case, Record};
+use ftlab_sim::config::{BufferPolicy, Named, Recovery};
+use ftlab_sim::ftl::Scheme;
+use ftlab_sim::nand::{Cause, OpKind, Operation, Owner};
+use ftlab_sim::{Completion, Config, Device, Drive, PowerLoss};
+use ftlab_trace::{Op, Request, Rng};
+
+use crate::{add_buffer, add_flushes, flush_at, for_each_scheme};
+
+fn recovers(scheme: &Scheme) -> bool {
+    scheme.uses("power.recovery")
+}
+
+fn saves_its_map(scheme: &Scheme) -> bool {
+    scheme.uses("power.save_interval") || scheme.uses("pcm.read")
+}
+
+fn is_buffered(case: &Case) -> bool {
+    case.settings.buffer.size > 0 || case.settings.ftl.uses("buffer.access")
+}
+
+fn started(case: &Case) -> Drive {
+    let mut drive = Drive::new(&case.settings, case.filled, true).unwrap();
+    for request in &case.ageing {
+        drive.precondition(request).unwrap();
+    }
+    drive.start(true).unwrap();
+    drive
+}
+
+fn finish(drive: &mut Drive) {
+    while drive.step().unwrap() {}
+    drive.audit(&mut || Ok(())).unwrap();
+}
+
+struct Outcome {
+    loss: PowerLoss,
+    operations: Vec<Operation>,
+    completions: Vec<Completion>,
+}
+
+fn cut_at(case: &Case, operation: u64) -> Outcome {
+    let mut case = case.clone();
+    case.settings.power.cut_operation = Some(operation);
+    let mut drive = started(&case);
+    for &request in &case.requests {
+        drive.submit(request).unwrap();
+    }
+    finish(&mut drive);
+    let mut completions: Vec<_> = drive.take_finished().collect();
+    completions.sort_by_key(|done| done.id);
+    assert!(
+        completions
+            .iter()
+            .map(|done| done.id)
+            .eq(0..case.requests.len() as u64)
+    );
+    let operations: Vec<_> = std::iter::from_fn(|| drive.take_operation()).collect();
+    for kind in [OpKind::Read, OpKind::Program, OpKind::Erase] {
+        let logged = operations.iter().filter(|op| op.kind == kind).count();
+        assert_eq!(
+            drive.flash().counts().total(kind),
+            logged as u64,
+            "{kind:?}s"
+        );
+    }
+    assert!(
+        operations.iter().all(|op| op.id != operation),
+        "the cut operation ended"
+    );
+    Outcome {
+        loss: drive
+            .power_loss()
+            .unwrap_or_else(|| panic!("no cut at {operation}")),
+        operations,
+        completions,
+    }
+}
+
+/// A write may be lost only if no program that its buffer issued after it had ended by the cut.
+fn loses_only_what_was_in_ram(case: &Case, outcome: &Outcome) {
+    let loss = &outcome.loss;
+    if !is_buffered(case) {
+        return assert_eq!(loss.lost, [], "{loss:?}");
+    }
+    let Some(cut_ns) = loss.cut_ns else { return };
+    let mut newest_write = HashMap::new();
+    let is_acknowledged =
+        |done: &&Completion| done.request.op == Op::Write && done.finish_ns <= cut_ns;
+    for done in outcome.completions.iter().filter(is_acknowledged) {
+        newest_write.extend(
+            case.pages_of(&done.request)
+                .iter()
+                .map(|page| (page.0, done.id)),
+        );
+    }
+    // Behind two buffers, a later program may still be of an older write.
+    let has_two = case.settings.buffer.size > 0 && case.settings.ftl.uses("buffer.access");
+    let before_recovery = outcome
+        .operations
+        .iter()
+        .take_while(|op| op.cause != Cause::Recovery);
+    let saves = before_recovery.filter(|op| (op.kind, op.cause) == (OpKind::Program, Cause::Host));
+    for op in saves.filter(|_| !has_two) {
+        if let Some((_, Owner::Data(lpn))) = op.page.filter(|_| !loss.lost.is_empty()) {
+            let is_later = newest_write
+                .get(&lpn.0)
+                .is_some_and(|&write| op.request > write);
+            assert!(!(is_later && loss.lost.contains(&lpn)), "lost after {op:?}");
+        }
+    }
+    assert!(
+        loss.lost
+            .iter()
+            .all(|lpn| newest_write.contains_key(&lpn.0))
+    );
+}
+
+/// Two dies, 64 logical pages and eight translation pages; skewed writes, some partial, with trims.
+fn small_case(ftl: &str, more: &[(&str, &str)]) -> Case {
+    let base = [
+        ("ftl", ftl),
+        ("geometry.channels", "2"),
+        ("geometry.dies", "1"),
+        ("geometry.blocks", "16"),
+        ("geometry.pages", "4"),
+        ("geometry.page_size", "1KiB"),
+        ("geometry.spare", "0.5"),
+        ("mapping.address_size", "64B"),
+        ("host.queue_depth", "4"),
+    ];
+    let mut settings = Config::new(&Device::default(), &[&base, more].concat())
+        .unwrap()
+        .settings;
+    settings.mapping.cache = match ftl {
+        "cdftl" => 1024 + 48,
+        _ if settings.ftl.uses("buffer.access") => 5 * 1024,
+        _ => 48,
+    };
+    let mut rng = Rng::new(1, 0);
+    let request = |index: u64| Request {
+        arrival_ns: index * 400_000,
+        offset: [64, 12][rng.below(2) as usize].min(1 + rng.below(64)) * 1024
+            - 512 * (1 + rng.below(4).min(1)),
+        size: [1024, 1024, 512, 2048][rng.below(4) as usize],
+        volume: 0,
+        hint: 0,
+        op: [Op::Read, Op::Trim]
+            .get(rng.below(10) as usize)
+            .copied()
+            .unwrap_or(Op::Write),
+    };
+    Case {
+        settings,
+        filled: 64,
+        ageing: Vec::new(),
+        requests: (0..90).map(request).collect(),
+    }
+}
+
+fn at_every_operation(case: &Case, mut judge: impl FnMut(Outcome)) {
+    let whole = Record::of(case);
+    let copies = whole.counts.get(OpKind::Program, Cause::DataCollection);
+    assert!(copies > 0, "{} never moved a page", case.settings.ftl.name);
+    (0..whole.operations.len() as u64).for_each(|operation| judge(cut_at(case, operation)));
+}
+
+fn scans_at_every_operation(more: &[(&str, &str)]) {
+    for scheme in <&Scheme>::all().iter().filter(|scheme| recovers(scheme)) {
+        let (case, mut torn) = (small_case(scheme.name, more), [0; 2]);
+        at_every_operation(&case, |outcome| {
+            loses_only_what_was_in_ram(&case, &outcome);
+            torn = [
+                torn[0] + outcome.loss.torn_programs,
+                torn[1] + outcome.loss.torn_erases,
+            ];
+        });
+        assert!(!torn.contains(&0), "{}: {torn:?}", scheme.name);
+    }
+}
+
+#[test]
+fn a_scan_after_a_cut_at_every_operation_loses_no_acknowledged_write() {
+    scans_at_every_operation(&[]);
+}
+
+#[test]
+fn and_so_with_timing_off() {
+    scans_at_every_operation(&[("timing.enabled", "false")]);
+}
+
+#[test]
+fn behind_a_buffer_it_loses_only_what_was_in_ram() {
+    for policy in ["lru", "bplru", "fab"] {
+        let case = small_case(
+            "dftl",
+            &[("buffer.size", "5KiB"), ("buffer.policy", policy)],
+        );
+        let mut lost = 0;
+        at_every_operation(&case, |outcome| {
+            loses_only_what_was_in_ram(&case, &outcome);
+            lost += outcome.loss.lost_pages;
+        });
+        assert!(lost > 0);
+    }
+}
+
+/// Saved once, the directory soon points only into blocks that have been reused.
+#[test]
+fn a_directory_loses_writes_and_never_gives_another_pages_data() {
+    for scheme in <&Scheme>::all()
+        .iter()
+        .filter(|scheme| saves_its_map(scheme))
+    {
+        let most_lost = ["0", "1000"].map(|interval| {
+            let more = [
+                ("power.recovery", "directory"),
+                ("power.save_interval", interval),
+            ];
+            let mut most = 0;
+            at_every_operation(&small_case(scheme.name, &more), |outcome| {
+                most = most.max(outcome.loss.lost_pages);
+            });
+            most
+        });
+        let is_stale = scheme.uses("power.save_interval");
+        assert!(
+            most_lost[0] > 0 && (most_lost[1] > most_lost[0]) == is_stale,
+            "{}: {most_lost:?}",
+            scheme.name
+        );
+    }
+}
+
+#[test]
+fn writing_through_loses_none_at_any_operation() {
+    for timed in ["true", "false"] {
+        let more = [
+            ("power.recovery", "directory"),
+            ("mapping.write_through", "true"),
+            ("timing.enabled", timed),
+        ];
+        at_every_operation(&small_case("dftl", &more), |outcome| {
+            assert_eq!(outcome.loss.lost, [])
+        });
+    }
+}
+
+fn at_random_operations(case: &Case, rng: &mut Rng, judge: impl Fn(&Outcome)) {
+    let mut armed = case.clone();
+    armed.settings.power.cut_operation = Some(1 << 40);
+    armed.settings.host.flush_at_end = false;
+    let operations = Record::of(&armed).operations.len() as u64;
+    for _ in 0..operations.min(3) {
+        judge(&cut_at(case, rng.below(operations)));
+    }
+}
+
+fn vary(case: &mut Case, rng: &mut Rng) {
+    case.settings.timing.enabled = rng.below(4) > 0;
+    if let Some(&policy) = BufferPolicy::all().get(rng.below(9) as usize) {
+        add_buffer(case, policy, rng);
+    }
+    if rng.below(4) == 0 {
+        add_flushes(case, rng);
+    }
+}
+
+#[test]
+fn a_scan_loses_nothing_on_any_device() {
+    for_each_scheme(25, recovers, |mut case, rng| {
+        vary(&mut case, rng);
+        at_random_operations(&case, rng, |outcome| {
+            loses_only_what_was_in_ram(&case, outcome)
+        });
+    });
+}
+
+#[test]
+fn writing_through_loses_nothing_on_any_device() {
+    for_each_scheme(
+        50,
+        |scheme| scheme.uses("mapping.write_through"),
+        |mut case, rng| {
+            case.settings.mapping.write_through = true;
+            case.settings.power.recovery = Recovery::Directory;
+            case.requests.truncate(1500);
+            vary(&mut case, rng);
+            at_random_operations(&case, rng, |outcome| {
+                assert!(
+                    case.settings.buffer.size > 0 || outcome.loss.lost.is_empty(),
+                    "{:?}",
+                    outcome.loss
+                );
+            });
+        },
+    );
+}
+
+/// Each cut finds what the recovery before it left.
+#[test]
+fn a_drive_survives_cut_after_cut() {
+    for_each_scheme(20, recovers, |mut case, rng| {
+        vary(&mut case, rng);
+        let power = &mut case.settings.power;
+        power.cut_operation = Some(1 << 40);
+        if saves_its_map(case.settings.ftl) && rng.below(2) == 0 {
+            (power.recovery, power.save_interval) = (Recovery::Directory, rng.below(3) * 40);
+        }
+        let may_lose = power.recovery == Recovery::Directory || is_buffered(&case);
+        let mut drive = started(&case);
+        for &request in &case.requests {
+            drive.submit(request).unwrap();
+            if rng.below(case.requests.len() as u64) < 8 {
+                (0..rng.below(200)).for_each(|_| _ = drive.step().unwrap());
+                let loss = drive.cut_power().unwrap();
+                assert!(may_lose || loss.lost.is_empty(), "{loss:?}");
+            }
+        }
+        finish(&mut drive);
+    });
+}
+
+/// The power fails as the flush is acknowledged, with other work still under way.
+#[test]
+fn a_flush_request_makes_acknowledged_writes_durable() {
+    for_each_scheme(15, recovers, |mut case, rng| {
+        vary(&mut case, rng);
+        case.settings.power.cut_operation = Some(1 << 40);
+        if saves_its_map(case.settings.ftl) && rng.below(2) == 0 {
+            case.settings.power.recovery = Recovery::Directory;
+            case.settings.power.save_interval = rng.below(2) * 1000;
+        }
+        let mut drive = started(&case);
+        let count = 1 + rng.below(case.requests.len() as u64) as usize;
+        for &request in &case.requests[..count] {
+            drive.submit(request).unwrap();
+        }
+        for flush in [None, Some(flush_at(0))] {
+            flush
+                .into_iter()
+                .for_each(|flush| _ = drive.submit(flush).unwrap());
+            while drive.in_flight() > 0 {
+                assert!(drive.step().unwrap());
+            }
+        }
+        assert_eq!(drive.cut_power().unwrap().lost, []);
+    });
+}
