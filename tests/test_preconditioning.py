@@ -85,3 +85,12 @@ def test_steady_ends_even_if_it_does_not_settle():
 def test_ageing_needs_something_to_write(settings, words):
     with pytest.raises(ftlab.InputError, match=words):
         replay([read(0)], settings)
+
+
+@pytest.mark.parametrize("ftl", ["page", "fast"])
+def test_touched_holds_only_the_pages_of_the_trace(ftl):
+    requests = [read(5, 3), write(6, 4), write(900), read(2000)]
+    result = replay(requests, {"precondition": "touched"}, ftl).result
+    assert result["device"]["live_pages"] == 5 + 1 + 1
+    assert result["host"]["pages_read_unwritten"] == 0
+    assert result["precondition"]["rounds"] >= 3

@@ -63,7 +63,7 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
     let by_current = settings.energy.model == EnergyModel::Current;
     let aged = matches!(
         settings.precondition,
-        Precondition::Steady | Precondition::Trace
+        Precondition::Steady | Precondition::Trace | Precondition::Touched
     );
     let dram = settings.ftl.needs_dram || settings.may_buffer();
     let rules: &[Unused] = &[
@@ -82,6 +82,11 @@ fn by_mode(settings: &Settings, pattern: Option<Pattern>, key: &str) -> Option<&
             settings.precondition == Precondition::None,
             &["occupancy"],
             "precondition=none writes nothing",
+        ),
+        (
+            settings.precondition == Precondition::Touched,
+            &["occupancy"],
+            "precondition=touched writes the trace's own pages",
         ),
         (
             settings.gc.victim != Victim::Weco,

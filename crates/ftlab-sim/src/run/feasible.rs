@@ -139,7 +139,7 @@ impl Demand {
         let (raw, logical) = (geometry.raw_pages() as f64, geometry.logical_pages() as f64);
         let aged = matches!(
             settings.precondition,
-            Precondition::Steady | Precondition::Trace
+            Precondition::Steady | Precondition::Trace | Precondition::Touched
         );
         let collects = aged || self.changed_pages as f64 > (raw - logical) / 2.0;
         let (changes, changed_pages) = (self.changes as f64, self.changed_pages as f64);

@@ -21,7 +21,7 @@ const ROUNDS_COMPARED: usize = 3;
 /// Logical pages that the fill writes.
 pub(super) fn filled_pages(settings: &Settings, geometry: &Geometry) -> u64 {
     match settings.precondition {
-        Precondition::None => 0,
+        Precondition::None | Precondition::Touched => 0,
         _ => (geometry.logical_pages() as f64 * settings.occupancy).round() as u64,
     }
 }
@@ -56,6 +56,11 @@ pub(super) fn age(
     let mut rng = Rng::new(settings.seed, STREAM);
     let mut writes = match settings.precondition {
         Precondition::Trace => Writes::like_those_of(placed),
+        Precondition::Touched => {
+            outcome.pages_written = write_touched(drive, placed, pacer)?;
+            // A generator's fresh writes would fill pages that the run never touches.
+            Writes::Sampled(Vec::new())
+        }
         _ => Writes::Pages {
             filled,
             size: geometry.page_size(),
@@ -91,11 +96,26 @@ pub(super) fn age(
     Ok(outcome)
 }
 
+/// Replays the trace with its reads made writes, as the DFTL authors' FlashSim warms its drive.
+fn write_touched(drive: &mut Drive, placed: &Placed, pacer: &mut Pacer) -> Result<u64> {
+    let mut pages = 0;
+    placed.for_each(|mut request, _| {
+        if matches!(request.op, Op::Read | Op::Write) {
+            request.op = Op::Write;
+            pages += drive.precondition(&request)?;
+        }
+        pacer.tick(drive.flash().issued(), Phase::Preconditioning, pages, 0)
+    })?;
+    Ok(pages)
+}
+
 fn round_pages(settings: &Settings, geometry: &Geometry, filled: u64) -> u64 {
     let mut pages = geometry.raw_pages() / 2;
     // A scheme that maps blocks pays a merge for most writes, and only its spare has to turn over.
-    if settings.ftl.maps_blocks() && filled == geometry.logical_pages() {
-        pages = pages.min(geometry.raw_pages() - filled);
+    let only_updates =
+        filled == geometry.logical_pages() || settings.precondition == Precondition::Touched;
+    if settings.ftl.maps_blocks() && only_updates {
+        pages = pages.min(geometry.raw_pages() - geometry.logical_pages());
     }
     pages.max(LEAST_ROUND_PAGES)
 }
@@ -176,7 +196,7 @@ fn resample(
     })?;
     if sample.is_empty() {
         return Err(Error::input(
-            "precondition=trace draws from the trace's writes, and it has none; \
+            "precondition=trace and touched draw from the trace's writes, and it has none; \
              set precondition=steady",
         ));
     }

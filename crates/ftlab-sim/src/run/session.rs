@@ -36,6 +36,11 @@ pub struct Session {
 impl Session {
     /// Checks the settings, and preconditions the drive.
     pub fn new(config: &Config, verify: bool, progress: Progress) -> Result<Self> {
+        if config.settings.precondition == Precondition::Touched {
+            return Err(Error::input(
+                "precondition=touched needs a trace to follow; set precondition=steady",
+            ));
+        }
         if config.settings.precondition == Precondition::Trace {
             return Err(Error::input(
                 "precondition=trace needs a trace to draw from; set precondition=steady",

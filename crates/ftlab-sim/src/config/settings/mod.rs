@@ -46,7 +46,7 @@ const fn sectors(most: u64) -> Size {
     }
 }
 
-choices!(Precondition { None = "none", Fill = "fill", Steady = "steady", Trace = "trace" });
+choices!(Precondition { None = "none", Fill = "fill", Steady = "steady", Trace = "trace", Touched = "touched" });
 choices!(Level { Channel = "channel", Package = "package", Die = "die", Plane = "plane" });
 choices!(Allocation { Dynamic = "dynamic", Static = "static" });
 choices!(Eviction { SegmentedLru = "slru", Lru = "lru" });
@@ -71,7 +71,8 @@ settings!(Settings, "" {
     ftl: &'static Scheme = "page", one_of::<&'static Scheme>();
     /// The drive's state before the trace: empty (`none`); each logical page written once, in order
     /// (`fill`); then overwritten until write amplification settles, at random (`steady`) or by
-    /// draws from the trace's own writes (`trace`).
+    /// draws from the trace's own writes (`trace`). `touched` is `trace` on a drive that holds only
+    /// the pages that the trace reads or writes.
     precondition: Precondition = "fill", one_of::<Precondition>();
     /// The share of logical pages, from the first, that preconditioning writes.
     occupancy: f64 = "1", SHARE;
