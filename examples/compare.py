@@ -16,4 +16,4 @@ points = alt.Chart(frame, width=320, height=220).encode(
     alt.Y("latency", title="mean latency (µs)").scale(type="log"),
 )
 figure = points.mark_circle(size=80) + points.mark_text(align="left", dx=8).encode(text="ftl")
-figure.save("ram-against-latency.svg")  # or .pdf, or .png
+figure.configure_axis(grid=False).save("ram-against-latency.svg")  # or .pdf

@@ -9,16 +9,14 @@ def wear_aware(candidates: list[ftlab.Candidate]) -> ftlab.Candidate:
 
 
 settings = {
-    "precondition": "steady",
     "timing.enabled": False,
-    "geometry.blocks": 64,
-    "geometry.spare": 0.2,
-    "workload.requests": 300_000,
+    "geometry.blocks": 32,
+    "geometry.spare": 0.25,
+    "workload.requests": 500_000,
     "workload.read_ratio": 0,
-    "workload.span": "32MiB",  # the other two thirds of the data are never rewritten
 }
 for name, victim in {"greedy": "greedy", "wear-aware": wear_aware}.items():
-    result = ftlab.simulate("synth:uniform", settings={**settings, "gc.victim": victim})
+    result = ftlab.simulate("synth:zipf", settings={**settings, "gc.victim": victim})
     print(
         f"{name:>10}: write amplification {result['write_amplification']:.2f}, "
         f"most erases of a block {result['wear']['max']}"

@@ -157,6 +157,23 @@ def test_the_commands_repeat_the_runs(name):
     assert not Path("x").exists()
 
 
+def test_a_run_with_a_python_policy_is_repeated_from_python():
+    def oldest(blocks):
+        return max(blocks, key=lambda block: block.age)
+
+    results = [synth(), synth({"gc.victim": oldest, "seed": 7})]
+    _, call = code(results, None)
+    again = eval(call, {"ftlab": ftlab, "oldest": oldest})
+    assert without(again, "perf") == without(results[1], "perf")
+
+
+def test_a_power_cut_is_among_the_findings():
+    cut = {"power.cut_time": "1s", "workload.read_ratio": 0}
+    assert "The power cut lost no page." in said(synth(cut))
+    result = synth(cut, "treeftl")
+    assert f"lost {result['power_loss']['lost_pages']} pages with treeftl" in said(result)
+
+
 def test_a_report_needs_a_result():
     with pytest.raises(ftlab.InputError, match="at least one result"):
         ftlab.Comparison().write_report("r.html")

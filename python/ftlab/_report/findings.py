@@ -192,7 +192,8 @@ def _bottleneck(runs: Runs) -> Iterator[str]:
         if not rest:
             continue
         kinds = listed(list(dict.fromkeys(parts[label] for label in rest)))
-        why = " So the queue comes from bursts, or from work that can't run side by side."
+        cut = "the power cut, from " if column(runs, "power_loss") else ""
+        why = f" So the queue comes from {cut}bursts, or from work that can't run side by side."
         yield _about(
             rest,
             runs,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ftlab._report import theme, words
+from ftlab._report import theme
 from ftlab._report.bars import Bars, Stacks, bars, stacks
 from ftlab._report.colours import Styles
 from ftlab._report.lines import MOST_OVERLAID, Curve, lines
@@ -120,7 +120,8 @@ def bottleneck(runs: Runs, styles: Styles) -> Iterator[Block]:
 def power_loss(runs: Runs, styles: Styles) -> Iterator[Block]:
     panels = [
         Bars(theme.time("recovery time"), column(runs, "power_loss.recovery_us")),
-        Bars(theme.Measure("pages read", words.number), column(runs, "power_loss.pages_read")),
-        Bars(theme.Measure("pages lost", words.number), column(runs, "power_loss.lost_pages")),
+        Bars(theme.Measure("pages read"), column(runs, "power_loss.pages_read")),
+        Bars(theme.Measure("pages lost"), column(runs, "power_loss.lost_pages")),
     ]
+    panels = [panel for panel in panels if any(panel.values.values())]
     yield Figure("Recovery", "Rebuilding the map after the power cut.", bars(panels, styles))
