@@ -6,6 +6,9 @@ import runpy
 import shlex
 from pathlib import Path
 
+import ftlab
+from ftlab._report.findings import findings
+from ftlab._report.runs import named
 from helpers import command
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -61,3 +64,11 @@ def test_the_study():
     hits = [float(row["mean"]) for row in rows if row["metric"] == "mapping.hit_ratio"]
     assert len(hits) == 4
     assert hits == sorted(set(hits))
+
+
+def test_the_tutorial_quotes_current_findings():
+    page = (EXAMPLES.parent / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    quoted = " ".join(re.findall(r"^> (.+)", page, re.MULTILINE))
+    settings = {"precondition": "steady", "geometry.spare": 0.2}
+    found = findings(named(ftlab.compare("synth:zipf", "page,dftl", settings=settings)))
+    assert quoted == " ".join(sentence for sentence in found if sentence in quoted) != ""

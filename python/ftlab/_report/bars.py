@@ -83,8 +83,10 @@ def _bars(panel: Bars, rows: list[str], styles: Styles, width: int, named: bool)
     )
 
 
-def stacks(panels: Sequence[Stacks], colours: Mapping[str, str]) -> alt.ConcatChart | None:
-    """Totals split into parts, in the order of `colours`; as shares where totals are far apart."""
+def stacks(
+    panels: Sequence[Stacks], colours: Mapping[str, str], far: float = 10
+) -> alt.ConcatChart | None:
+    """Totals split into parts, in the order of `colours`; as shares if `far` times apart."""
     panels = [p for p in panels if any(any(parts.values()) for parts in p.values.values())]
     if not panels:
         return None
@@ -93,8 +95,7 @@ def stacks(panels: Sequence[Stacks], colours: Mapping[str, str]) -> alt.ConcatCh
     colours = {part: colour for part, colour in colours.items() if part in used}
     width = _width(len(panels))
     totals = [[sum(parts.values()) for parts in p.values.values()] for p in panels]
-    # The parts of a short bar need more room than its end does.
-    as_shares = any(theme.is_wide(each, 10) for each in totals)
+    as_shares = any(theme.is_wide(each, far) for each in totals)
     charts = [_stacks(p, rows, colours, width, as_shares, i == 0) for i, p in enumerate(panels)]
     return alt.concat(*charts, spacing=22)
 

@@ -1,5 +1,6 @@
 """The parts of a report that are about flash work, wear and energy."""
 
+import math
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -150,5 +151,7 @@ def energy(runs: Runs, _: Styles) -> Iterator[Block]:
         stacks(
             [Stacks(Measure(f"energy ({unit})"), parts)],
             {"flash": "#3d4852", "RAM": "#a1d99b", "PCM": "#238b45"},
+            # The totals matter more here than their parts.
+            far=math.inf,
         ),
     )

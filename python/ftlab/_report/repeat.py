@@ -60,7 +60,7 @@ def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
 
 
 def _trace_names(result: Fields, traces: Sequence[StrPath] | None) -> tuple[str, ...]:
-    names = map(os.fspath, traces or [result["trace"]["name"]])
+    names = [os.fspath(trace) for trace in traces] if traces else [result["trace"]["name"]]
     return tuple(f"./{name}" if name.startswith("-") and name != "-" else name for name in names)
 
 
