@@ -37,6 +37,8 @@ class Table:
     # A cell that holds a scheme's name gets its colour beside it.
     styles: Styles = field(default_factory=dict)
     searchable: bool = False
+    # Cells hold sentences, and so break into lines.
+    wrapping: bool = False
 
 
 @dataclass
