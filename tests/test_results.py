@@ -77,6 +77,18 @@ def test_a_series_agrees_with_the_logs(counted):
         assert series["write_amplification"][place] == approx(own / (end - first))
 
 
+def test_a_series_leaves_out_the_programs_that_a_power_cut_undid():
+    # RAM is empty after the cut, so the evictions that it undid are not made again.
+    settings = {"workload.read_ratio": 0, "workload.rate": 20_000, "workload.requests": 90}
+    for cut in range(20, 60, 7):
+        result = synth(
+            {**settings, "power.cut_operation": cut, "mapping.cache": "32KiB"}, "treeftl"
+        )
+        each = result["series"]["write_amplification"]
+        assert min(each) >= 0
+        assert sum(each) == result["flash"]["programs"]["total"]
+
+
 def test_what_a_run_cannot_give_is_null():
     assert synth({"workload.read_ratio": 1})["distribution"]["write"] is None
     untimed = synth({"timing.enabled": False})

@@ -1,6 +1,5 @@
 """Results side by side, for people to read."""
 
-import html
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -11,6 +10,7 @@ Fields = Mapping[str, Any]
 Figure = Callable[[Fields], str | None]
 
 _GAP = "   "
+_CELL = "white-space:nowrap;padding-left:1em"
 _TEXT_WIDTH = 120
 
 
@@ -248,10 +248,11 @@ def as_text(results: Sequence[Fields]) -> str:
 
 def as_html(results: Sequence[Fields]) -> str:
     """The same, for a notebook."""
+    import html
 
     def row(cells: Sequence[str], tag: str) -> str:
         label, *figures = map(html.escape, cells)
-        rest = "".join(f'<{tag} style="white-space:nowrap">{cell}</{tag}>' for cell in figures)
+        rest = "".join(f'<{tag} style="{_CELL}">{cell}</{tag}>' for cell in figures)
         return f'<tr><th style="text-align:left;white-space:pre">{label}</th>{rest}</tr>'
 
     groups = ("".join(row(cells, "td") for cells in rows) for rows in sections(results))

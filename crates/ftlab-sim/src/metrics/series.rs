@@ -116,6 +116,10 @@ impl Sampler {
         let is_kept = |end: &&Totals| (self.requests - end.requests) * 2 >= 1 << self.shift;
         let mut ends: Vec<_> = self.ends.iter().filter(is_kept).copied().collect();
         ends.push(self.totals(flash));
+        // A power cut takes back the programs that had not started, which were the latest.
+        for index in (1..ends.len()).rev() {
+            ends[index - 1].programs = ends[index - 1].programs.min(ends[index].programs);
+        }
 
         let geometry = flash.geometry();
         let ratio = |part: f64, whole: u64| (whole > 0).then(|| part / whole as f64);
