@@ -45,3 +45,13 @@ pub(crate) fn printable(name: &str) -> String {
     }
     shown
 }
+
+/// A length of time for people to read.
+pub(crate) fn span(ns: u64) -> String {
+    let seconds = ns as f64 / 1e9;
+    match seconds / 86_400.0 {
+        days if days >= 365.25 => format!("{:.1} years", days / 365.25),
+        days if days >= 1.0 => format!("{days:.1} days"),
+        _ => format!("{seconds} s"),
+    }
+}

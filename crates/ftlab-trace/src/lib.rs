@@ -4,25 +4,29 @@
 //! places a trace's volumes in a drive's one address space.
 //!
 //! ```text
-//! input ──────────► text ─────────► format ─────────► trace
-//! file or pipe,     lines, fields,  one record from   summary, then
-//! gzip, UTF-16      numbers         one line          any number of replays
+//! input ────────► text ─────────► format ─────────► part ─────────► trace
+//! file or pipe,   lines, fields,  one record from   one file,       files joined and shaped: a
+//! unpacked        numbers         one line          checked, sorted summary, then any replays
 //! ```
 
 mod error;
 mod format;
 mod input;
 mod layout;
+mod options;
+mod part;
 mod request;
 mod rng;
+mod stage;
 mod synth;
 mod text;
 pub mod tools;
 mod trace;
 
 pub use error::{Error, Progress, Result};
-pub use format::Format;
+pub use format::{ColumnMap, Format, TimeUnit, Units};
 pub use layout::Layout;
+pub use options::{Event, Join, Options, Shape};
 pub use request::{Op, Request, Source};
 pub use rng::Rng;
 pub use synth::*;

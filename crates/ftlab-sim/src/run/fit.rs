@@ -6,7 +6,7 @@ use super::trace::{Origin, Placed};
 use super::workload;
 use super::{Phase, Progress, Trace};
 use crate::config::units::about;
-use crate::config::{Config, Fit, GeometrySettings, Settings, Volumes};
+use crate::config::{Config, Fit, GeometrySettings, Replay, Settings, Volumes};
 use crate::ftl::{common_effective_spare, translation_page_span};
 use crate::nand::Geometry;
 use crate::{Error, Result};
@@ -19,6 +19,15 @@ pub(super) fn place<'t>(
     progress: Progress,
 ) -> Result<Placed<'t>> {
     let capacity = Geometry::new(&config.settings)?.capacity();
+    let is_untimed = matches!(trace, Trace::File(file) if !file.summary().timed);
+    if is_untimed && config.settings.replays_by_arrival() && !config.is_given("host.replay") {
+        config.settings.host.replay = Replay::Closed;
+        warnings.push(
+            "The trace has no times, so its requests were sent back to back, as with \
+             host.replay=closed. If a table has a time column, name it in trace.columns."
+                .into(),
+        );
+    }
     let origin = match trace {
         Trace::File(file) => Origin::File(
             file,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ftlab_trace::{Layout, Pattern, Request, Source, Summary, TraceFile, Workload};
+use ftlab_trace::{Layout, Op, Pattern, Request, Source, Summary, TraceFile, Workload};
 
 use super::{Phase, Progress};
 use crate::config::Settings;
@@ -17,16 +17,22 @@ pub enum Trace {
 impl Trace {
     /// Each name is a path, `-` for standard input, or `synth:NAME`. A file is read and checked whole.
     pub fn open(names: &[PathBuf], settings: &Settings, progress: Progress) -> Result<Self> {
-        let [name] = names else {
-            return Err(Error::input("name one trace"));
-        };
-        let text = name.to_string_lossy().to_lowercase();
-        let Some(pattern) = text.strip_prefix("synth:") else {
-            let mut progress = |done, total| progress(Phase::Reading, done, total);
-            let file = TraceFile::open(name, settings.trace.format, &mut progress)?;
-            return Ok(Self::File(Box::new(file)));
-        };
-        super::workload::named(pattern).map(Self::Synthetic)
+        let pattern = names.iter().find_map(|name| {
+            let text = name.to_string_lossy().to_lowercase();
+            text.strip_prefix("synth:").map(str::to_owned)
+        });
+        match (pattern, names.len()) {
+            (None, _) => {
+                let mut progress = |done, total| progress(Phase::Reading, done, total);
+                let file = TraceFile::open(names, &settings.trace.options(), &mut progress)?;
+                Ok(Self::File(Box::new(file)))
+            }
+            (Some(pattern), 1) => super::workload::named(&pattern).map(Self::Synthetic),
+            (Some(_), _) => Err(Error::input(
+                "a synth: workload can't be joined with another trace; name it alone, or write it \
+                 to a file with `ftlab trace generate`",
+            )),
+        }
     }
 }
 
@@ -67,9 +73,10 @@ impl Placed<'_> {
         }
     }
 
+    /// With flushes.
     pub fn requests(&self) -> u64 {
         match &self.origin {
-            Origin::File(file, _) => file.summary().requests,
+            Origin::File(file, _) => file.summary().requests + file.summary().flushes,
             Origin::Synthetic(workload) => workload.requests,
         }
     }
@@ -96,6 +103,7 @@ impl Placed<'_> {
             digest,
             volumes: self.summary().map_or(1, |summary| summary.volumes.len()),
             extent_bytes: self.origin.extent(),
+            reading: self.summary().map(Into::into),
         }
     }
 
@@ -117,7 +125,7 @@ impl Placed<'_> {
             if batch.is_empty() {
                 return Ok(());
             }
-            for request in &mut batch {
+            for request in batch.iter_mut().filter(|request| request.op != Op::Flush) {
                 let offset = layout.map_or(request.offset, |layout| layout.place(request));
                 request.offset = self.folded(offset);
             }

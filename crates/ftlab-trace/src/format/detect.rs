@@ -1,22 +1,38 @@
 //! Tells a trace's format from its first lines.
 
-use super::{FORMATS, Format};
+use super::{FORMATS, Format, Grammar, TOO_LONG, blktrace, disksim, mqsim, table};
 use crate::error::{quote, report};
 use crate::input::Input;
 use crate::request::BATCH;
 use crate::text::number::is_number;
-use crate::text::{Fields, Lines, Splitter};
-use crate::{Error, Progress, Result};
+use crate::text::{Fields, Lines, MAX_LINE_BYTES, Splitter};
+use crate::{Error, Options, Progress, Result};
 
 /// Lines with content to look at: enough to outvote titles and damage.
 const SAMPLE_LINES: usize = 1000;
 
-pub(crate) fn format(input: &Input, progress: Progress) -> Result<Format> {
-    let mut lines = Lines::new(input.text()?);
+pub(crate) fn format(input: &Input, options: &Options, progress: Progress) -> Result<Format> {
+    let (bytes, table) = (input.bytes()?, Format(&table::SPEC));
+    if bytes.is_blktrace() {
+        return Ok(Format(&blktrace::SPEC));
+    }
+    if options.columns.is_some() {
+        return Ok(table);
+    }
+    let mut lines = Lines::new(bytes.into_text(options.skip_bad_lines)?);
     let mut splitter = Splitter::default();
-    let mut votes = Votes::default();
+    let (mut votes, mut has_table_header) = (Votes::default(), false);
     while let Some((number, line)) = lines.next()? {
-        votes.count(number, splitter.split(line));
+        if line.len() <= MAX_LINE_BYTES {
+            let fields = splitter.split(line);
+            match votes.announced(fields) {
+                Some(format) if format == table => has_table_header = true,
+                Some(format) => return Ok(format),
+                None => votes.count(number, fields),
+            }
+        } else if !options.skip_bad_lines && votes.data_lines == 0 {
+            return Err(input.error_at(number, TOO_LONG));
+        }
         if votes.lines == SAMPLE_LINES {
             break;
         }
@@ -24,16 +40,46 @@ pub(crate) fn format(input: &Input, progress: Progress) -> Result<Format> {
             report(progress, lines.position(), input.stored_bytes())?;
         }
     }
-    votes.winner().ok_or_else(|| votes.refusal(input))
+    // Five numbers under a table's names are still MQSim's or DiskSim's, in their own units.
+    let five_numbers = [&mqsim::SPEC, &disksim::SPEC].map(Format);
+    match votes.winner() {
+        Some(format)
+            if !has_table_header
+                || five_numbers.contains(&format) && votes.of(format).sound > 0 =>
+        {
+            match votes.equal_of(format) {
+                Some(equal) => Err(undecided(input, [format, equal])),
+                None => Ok(format),
+            }
+        }
+        _ if has_table_header => Ok(table),
+        _ => Err(votes.refusal(input)),
+    }
 }
 
-pub(crate) fn no_requests(input: &Input) -> Error {
-    input.error("there is no request in it. Check that this is the trace, and that it is whole.")
+pub(crate) const NO_REQUESTS: &str =
+    "there is no request in it. Check that this is the trace, and that it is whole.";
+
+fn undecided(input: &Input, formats: [Format; 2]) -> Error {
+    let problem = "its lines fit two formats. Give one of these with --format:";
+    input.error(format!("{problem}{}", listed(&formats)))
+}
+
+fn listed(formats: &[Format]) -> String {
+    let line = |format: &Format| format!("\n  {:12} {}", format.name(), format.description());
+    formats.iter().map(line).collect()
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    /// Those of the recognised lines that have no bad field.
+    sound: usize,
+    recognised: usize,
 }
 
 #[derive(Default)]
 struct Votes {
-    by_format: [usize; FORMATS.len()],
+    by_format: [Score; FORMATS.len()],
     lines: usize,
     /// Lines with several numbers, which can't be put down to a title.
     data_lines: usize,
@@ -42,6 +88,15 @@ struct Votes {
 }
 
 impl Votes {
+    fn announced(&self, fields: Fields) -> Option<Format> {
+        let announces = |format: &Format| match format.0.grammar {
+            Grammar::Lines { announces, .. } => announces(fields),
+            _ => false,
+        };
+        let above_requests = self.by_format.iter().all(|score| score.sound == 0);
+        above_requests.then(|| FORMATS.into_iter().find(announces))?
+    }
+
     fn count(&mut self, number: u64, fields: Fields) {
         if fields.is_empty() {
             return;
@@ -52,39 +107,63 @@ impl Votes {
         }
         self.lines += 1;
         self.data_lines += usize::from(is_data);
-        for (votes, format) in self.by_format.iter_mut().zip(FORMATS) {
-            *votes += usize::from(is_data && format.recognises(fields));
+        for (score, format) in self.by_format.iter_mut().zip(FORMATS) {
+            if is_data && (format.0.recognises)(fields) {
+                let read = format.columns().map(|it| it.read(format.0.units, fields));
+                score.recognised += 1;
+                score.sound += usize::from(read.is_none_or(|read| read.is_ok()));
+            }
         }
     }
 
-    fn of(&self, format: Format) -> usize {
+    fn of(&self, format: Format) -> Score {
         let index = FORMATS.iter().position(|&known| known == format);
-        index.map_or(0, |index| self.by_format[index])
+        index.map_or(Score::default(), |index| self.by_format[index])
     }
 
     fn winner(&self) -> Option<Format> {
-        let best = FORMATS.into_iter().max_by_key(|&format| self.of(format))?;
-        let rival = best.yields_to().filter(|&rival| self.of(rival) > 0);
-        let convincing = self.of(best) > 0 && 3 * self.of(best) >= self.data_lines;
-        convincing.then(|| rival.unwrap_or(best))
+        let convincing = FORMATS.into_iter().filter(|&format| {
+            let recognised = self.of(format).recognised;
+            recognised > 0 && 3 * recognised >= self.data_lines
+        });
+        let best = convincing.max_by_key(|&format| self.of(format))?;
+        let rival = yields_to(best).filter(|&rival| self.of(rival).recognised > 0);
+        Some(rival.unwrap_or(best))
+    }
+
+    /// Another format that reads the lines as well, give or take some damage.
+    fn equal_of(&self, winner: Format) -> Option<Format> {
+        FORMATS.into_iter().find(|&other| {
+            let (sound, best) = (self.of(other).sound, self.of(winner).sound);
+            other != winner && yields_to(other) != Some(winner) && 50 * sound > 49 * best
+        })
     }
 
     fn refusal(&self, input: &Input) -> Error {
         let Some((number, line)) = &self.example else {
-            return no_requests(input);
+            return input.error(NO_REQUESTS);
         };
         let finding = match self.data_lines {
-            0 => "is not a request, and no request follows it. Check that this is the trace",
+            0 => {
+                "is not a request in a format that ftlab detects, nor is any line after it. \
+                  Check that this is the trace"
+            }
             _ => {
-                "is in no format that ftlab reads. Look for extra, missing or reordered \
+                "is in no format that ftlab detects. Look for extra, missing or reordered \
                   columns and for thousands separators"
             }
         };
-        let mut problem =
-            format!("{line} {finding}; --format NAME tells which field is wrong. The formats are:");
-        for format in FORMATS {
-            problem += &format!("\n  {:8} {}", format.name(), format.description());
-        }
-        input.error_at(*number, problem)
+        input.error_at(
+            *number,
+            format!(
+                "{line} {finding}. Give --format NAME to read it as one of these, or to learn \
+                 which field is wrong; for any other table, set trace.columns.{}",
+                listed(&FORMATS)
+            ),
+        )
     }
+}
+
+fn yields_to(format: Format) -> Option<Format> {
+    format.columns()?.yields_to
 }

@@ -1,6 +1,7 @@
 //! DiskSim's five columns, in milliseconds: `7961.833 0 20228336 8 0`.
 
-use super::{Column, Parsed, Record, Role, Row, Spec, Times, mqsim};
+use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
+use super::{TimeUnit, Times, Units, mqsim};
 use crate::Op;
 use crate::text::Fields;
 use crate::text::number;
@@ -12,20 +13,21 @@ pub(super) static SPEC: Spec = Spec {
     aliases: &[],
     description: "time (ms), device, address (sectors), size (sectors), \
                   flags (hexadecimal; odd is a read)",
-    columns: &[
-        Column::new("time", Role::Time, "ms"),
-        Column::new("device", Role::Device, ""),
-        Column::new("address", Role::Address, "sectors"),
-        Column::new("size", Role::Size, "sectors"),
-        Column::new("flags", Role::Op, ""),
-    ],
-    open_ended: false,
+    units: Units::sectors(TimeUnit::Milli),
     recognises,
-    yields_to: None,
-    doubt,
-    parse,
-    parse_plain: |_| None,
+    grammar: Grammar::Columns(Columns {
+        doubt,
+        ..Columns::new(COLUMNS, parse)
+    }),
 };
+
+const COLUMNS: &[Column] = &[
+    Column::new("time", Role::Time),
+    Column::new("device", Role::Device),
+    Column::new("address", Role::Address),
+    Column::new("size", Role::Size),
+    Column::new("flags", Role::Op),
+];
 
 /// Only a fraction tells these milliseconds from MQSim's nanoseconds.
 fn recognises(fields: Fields) -> bool {
@@ -40,13 +42,12 @@ fn doubt(times: &Times) -> Option<&'static str> {
     )
 }
 
-fn parse<'a>(row: &Row<'a>) -> Parsed<Record<'a>> {
-    Ok(Record {
-        time_ns: row.time_ns(0, 6)?,
-        host: b"",
-        device: row.whole(1)?,
-        offset: row.sectors_as_bytes(2)?,
-        size: row.sectors_as_bytes(3)?,
+fn parse<'a>(row: &Row<'a, '_>) -> Parsed<Line<'a>> {
+    row.request(Record {
+        time_ns: row.time_ns(0)?,
+        place: Place::Number(row.whole(1)?),
+        offset: row.offset(2)?,
+        size: row.size(3)?,
         op: op(row)?,
     })
 }
@@ -54,7 +55,7 @@ fn parse<'a>(row: &Row<'a>) -> Parsed<Record<'a>> {
 fn op(row: &Row) -> Parsed<Op> {
     let text = row.fields.get(4);
     // A table of floats writes the flags as `1.0`; the lowest bit is the same in either base.
-    match hexadecimal(text).or_else(|| number::whole(text).ok()) {
+    match number::hexadecimal(text).or_else(|| number::whole(text).ok()) {
         Some(flags) if flags & READ_FLAG != 0 => Ok(Op::Read),
         Some(_) => Ok(Op::Write),
         None => Err(row.fault(
@@ -62,17 +63,4 @@ fn op(row: &Row) -> Parsed<Op> {
             "is not a hexadecimal number. Write 1 for a read and 0 for a write.",
         )),
     }
-}
-
-fn hexadecimal(text: &[u8]) -> Option<u64> {
-    let digits = match text {
-        [b'0', b'x' | b'X', digits @ ..] => digits,
-        digits => digits,
-    };
-    if !(1..=16).contains(&digits.len()) {
-        return None;
-    }
-    digits.iter().try_fold(0, |value, &byte| {
-        Some(value << 4 | u64::from(char::from(byte).to_digit(16)?))
-    })
 }

@@ -1,6 +1,7 @@
 //! Refuses a header that contradicts the format, by the order of its columns or by their units.
 
-use super::{Format, Parsed, Role};
+use super::columns::Columns;
+use super::{Parsed, Problem, Role, SECTOR_BYTES, TimeUnit, Units};
 use crate::error::quote;
 
 /// The words that name a column. Earlier rows win, so `response_time` is not the time and
@@ -23,30 +24,31 @@ const NAMES: &[(Role, &str)] = &[
     (Role::Size, "sectors blocks bytes"),
 ];
 
-const TIME_UNITS: &[(&str, &str)] = &[
-    ("s", "s sec secs seconds"),
-    ("ms", "ms msec millis milliseconds"),
-    ("us", "us µs μs usec micros microseconds"),
-    ("ns", "ns nsec nanos nanoseconds"),
-    ("ps", "ps picoseconds"),
+const TIME_UNITS: &[(TimeUnit, &str)] = &[
+    (TimeUnit::Tick, "100 ticks"),
+    (TimeUnit::Second, "s sec secs seconds"),
+    (TimeUnit::Milli, "ms msec millis milliseconds"),
+    (TimeUnit::Micro, "us µs μs usec micros microseconds"),
+    (TimeUnit::Nano, "ns nsec nanos nanoseconds"),
+    (TimeUnit::Pico, "ps picoseconds"),
 ];
 
-const SIZE_UNITS: &[(&str, &str)] = &[
-    ("bytes", "byte bytes nbytes"),
-    ("sectors", "sector sectors nsectors"),
-    ("KiB", "kb kib"),
-    ("pages", "page pages"),
+const SIZE_UNITS: &[(Option<u64>, &str)] = &[
+    (Some(1), "byte bytes nbytes"),
+    (Some(SECTOR_BYTES), "sector sectors nsectors"),
+    (Some(1024), "kb kib"),
+    (None, "page pages"),
 ];
 
 /// Checks a line above the first request, if it is a header. A comment may be one too.
-pub(super) fn check(format: Format, line: &[u8], is_title: bool) -> Parsed<()> {
+pub(super) fn check(format: &Columns, units: Units, line: &[u8], is_title: bool) -> Parsed<()> {
     let cells = cells(&String::from_utf8_lossy(line));
     let named = cells
         .iter()
         .filter_map(|words| Some((look_up(NAMES, words)?, words)));
     let named: Vec<_> = named.collect();
     let mostly_names = cells.len() >= 4 && 2 * named.len() > cells.len();
-    if !(mostly_names || is_title && named.len() >= 2 && cells.len() == format.0.columns.len()) {
+    if !(mostly_names || is_title && named.len() >= 2 && cells.len() == format.columns.len()) {
         return Ok(());
     }
     let header = quote(line);
@@ -55,33 +57,55 @@ pub(super) fn check(format: Format, line: &[u8], is_title: bool) -> Parsed<()> {
         .map(|&(role, _)| format.position(role))
         .collect();
     // Further fields, where allowed, may have any name.
-    positions.truncate(format.0.columns.len());
+    positions.truncate(format.columns.len());
     if !positions.into_iter().flatten().is_sorted() {
-        return Err(format!(
+        return Err(Problem::File(format!(
             "the header {header} has its columns in another order than {}. \
-             Reorder them or, if only the header is wrong, remove it.",
-            format.column_names()
-        ));
+             Name them with trace.columns or, if only the header is wrong, remove it.",
+            format.names()
+        )));
     }
-    let mut named = named.iter().take(format.0.columns.len());
-    match named.find_map(|(role, words)| unit_conflict(format, *role, words)) {
-        Some(conflict) => Err(format!(
-            "the header {header} gives {conflict}. Name the right format with --format, \
-             convert the column or, if only the header is wrong, remove it."
-        )),
+    let mut named = named.iter().take(format.columns.len());
+    match named.find_map(|(role, words)| unit_conflict(format, units, *role, words)) {
+        Some(conflict) => Err(Problem::File(format!(
+            "the header {header} gives {conflict}, name the right format with --format or, \
+             if only the header is wrong, remove it."
+        ))),
         None => Ok(()),
     }
 }
 
-fn unit_conflict(format: Format, role: Role, words: &[String]) -> Option<String> {
-    let column = &format.0.columns[format.position(role)?];
-    let unit = match role {
-        // `100 ns` is a tick.
-        Role::Time if !words.iter().any(|word| word == "100") => look_up(TIME_UNITS, words)?,
-        Role::Address | Role::Size => look_up(SIZE_UNITS, words)?,
+fn unit_conflict(format: &Columns, units: Units, role: Role, words: &[String]) -> Option<String> {
+    let name = format.columns[format.position(role)?].name;
+    let size = |taken| {
+        let stated = look_up(SIZE_UNITS, words)?.map_or("pages".into(), Units::size_name);
+        Some((stated, Units::size_name(taken)))
+    };
+    let (setting, (stated, taken)) = match role {
+        Role::Time => {
+            let stated = look_up(TIME_UNITS, words)?;
+            ("time", (stated.name().into(), units.time.name().into()))
+        }
+        Role::Address => ("offset", size(units.offset)?),
+        Role::Size => ("size", size(units.size)?),
         _ => return None,
     };
-    (unit != column.unit).then(|| format!("the {} in {unit}, not {}", column.name, column.unit))
+    (stated != taken)
+        .then(|| format!("the {name} in {stated}, not {taken}. Set trace.{setting}_unit"))
+}
+
+/// The unit that a time column's name states, as `arrival_ns` does.
+pub(super) fn time_unit(name: &str) -> Option<TimeUnit> {
+    look_up(TIME_UNITS, &words(name))
+}
+
+/// The unit of an offset or size column: the one in its name, or else bytes. `None` if the name
+/// speaks of blocks, which may be of any size.
+pub(super) fn size_unit(name: &str) -> Option<u64> {
+    const BLOCKS: &[(Option<u64>, &str)] = &[(None, "lba lbn lsn lpn blkno block blocks nblocks")];
+    let words = words(name);
+    let stated = look_up(SIZE_UNITS, &words).or_else(|| look_up(BLOCKS, &words));
+    stated.unwrap_or(Some(1))
 }
 
 fn look_up<T: Copy>(table: &[(T, &str)], words: &[String]) -> Option<T> {

@@ -1,26 +1,54 @@
 //! The trace formats. Each is one file that fills in a [`Spec`], and one entry in [`FORMATS`].
 
+mod alibaba;
+mod blkparse;
+pub(crate) mod blktrace;
+mod cloudphysics;
+mod column_map;
+mod columns;
 pub(crate) mod detect;
 mod disksim;
+mod etw;
+mod fio;
+mod fiu;
 mod header;
 mod mqsim;
 mod msr;
-pub(crate) mod preamble;
+mod record;
 mod row;
 mod spc;
+mod systor;
+mod table;
+mod tencent;
+mod titles;
+mod units;
 
 use std::fmt;
 
-use crate::Op;
+use crate::Options;
 use crate::text::{Fields, Window};
-use row::Row;
+pub use column_map::ColumnMap;
+use columns::{Columns, ColumnsParser};
+pub(crate) use record::{Line, Parsed, Place, Problem, Record, TOO_LONG};
+use row::{Column, Role, Row};
+pub use units::{TimeUnit, Units};
 
 /// In the order that users see them.
-static FORMATS: [Format; 4] = [
+static FORMATS: [Format; 14] = [
     Format(&spc::SPEC),
     Format(&msr::SPEC),
     Format(&mqsim::SPEC),
     Format(&disksim::SPEC),
+    Format(&fiu::SPEC),
+    Format(&blkparse::SPEC),
+    Format(&blktrace::SPEC),
+    Format(&fio::SPEC),
+    Format(&cloudphysics::SPEC),
+    Format(&etw::SPEC),
+    Format(&alibaba::SPEC),
+    Format(&tencent::SPEC),
+    Format(&systor::SPEC),
+    Format(&table::SPEC),
 ];
 
 const SECTOR_BYTES: u64 = 512;
@@ -29,64 +57,49 @@ struct Spec {
     name: &'static str,
     aliases: &'static [&'static str],
     description: &'static str,
-    columns: &'static [Column],
-    /// Whether a line may have further fields after `columns`.
-    open_ended: bool,
-    /// Whether a line has this format's shape. Lenient, so that `parse` gets to name a bad field.
+    units: Units,
+    /// Whether a line has this format's shape. Lenient, so that parsing gets to name a bad field.
     recognises: fn(Fields) -> bool,
-    /// A look-alike that takes over detection if it recognises even one line of the file.
-    yields_to: Option<Format>,
-    /// Why, having read a whole file, detection should ask rather than settle on this format.
-    doubt: fn(&Times) -> Option<&'static str>,
-    parse: for<'a> fn(&Row<'a>) -> Parsed<Record<'a>>,
-    /// A short cut for a line in the format's usual spelling. It gives what `parse` would and
-    /// the line's length, or `None`. It takes no line that `yields_to` recognises.
-    parse_plain: fn(&Window) -> Option<(Record<'static>, usize)>,
+    grammar: Grammar,
 }
 
-struct Column {
-    name: &'static str,
-    role: Role,
-    /// One of the units that a header may name, or empty.
-    unit: &'static str,
+enum Grammar {
+    /// Every line is a request, with the same columns.
+    Columns(Columns),
+    /// Lines are of several kinds, or earlier ones say how to read later ones.
+    Lines {
+        /// Whether a line above the requests gives the format away.
+        announces: fn(Fields) -> bool,
+        parser: fn(Units, &Options) -> Box<dyn Parser>,
+    },
+    Binary,
 }
 
-impl Column {
-    const fn new(name: &'static str, role: Role, unit: &'static str) -> Column {
-        Column { name, role, unit }
+/// Reads one file's lines, in order.
+pub(crate) trait Parser {
+    fn parse<'a>(&'a mut self, line: &'a [u8]) -> Parsed<Line<'a>>;
+
+    /// Those of the lines so far.
+    fn units(&self) -> Units;
+
+    /// The time's field, counted from 1; `None` if the lines so far have had no times.
+    fn time_field(&self) -> Option<usize>;
+
+    /// Why there has been no request, if more is known than that.
+    fn why_empty(&self) -> Option<String> {
+        None
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Time,
-    Host,
-    Device,
-    Address,
-    Size,
-    Op,
-    Response,
-}
-
-/// One line's request in nanoseconds and bytes, on the file's own clock.
-pub(crate) struct Record<'a> {
-    pub time_ns: u64,
-    /// Empty where the format names no host.
-    pub host: &'a [u8],
-    pub device: u64,
-    pub offset: u64,
-    pub size: u64,
-    pub op: Op,
-}
+/// A short cut for a line in a format's usual spelling. It gives what the [`Parser`] would and
+/// the line's length, or `None`.
+pub(crate) type ShortCut = fn(&Window) -> Option<(Record<'static>, usize)>;
 
 /// What a whole file's times look like.
 pub(crate) struct Times {
     pub mean_gap_ns: u64,
     pub all_whole_ms: bool,
 }
-
-/// The error says what is wrong with a line and how to mend it; the reader adds where it is.
-pub(crate) type Parsed<T> = Result<T, String>;
 
 /// A kind of trace file.
 #[derive(Clone, Copy)]
@@ -113,47 +126,53 @@ impl Format {
         self.0.description
     }
 
-    pub(crate) fn yields_to(self) -> Option<Format> {
-        self.0.yields_to
+    /// Whether [`Options::event`] matters.
+    pub fn has_events(self) -> bool {
+        [&blkparse::SPEC, &blktrace::SPEC, &etw::SPEC]
+            .map(Format)
+            .contains(&self)
     }
 
-    pub(crate) fn doubt(self, times: &Times) -> Option<&'static str> {
-        (self.0.doubt)(times)
+    pub(crate) fn is_binary(self) -> bool {
+        matches!(self.0.grammar, Grammar::Binary)
     }
 
-    #[inline]
-    pub(crate) fn recognises(self, fields: Fields) -> bool {
-        (self.0.recognises)(fields)
-    }
-
-    #[inline(always)]
-    pub(crate) fn parse(self, fields: Fields) -> Parsed<Record> {
-        let row = Row::new(self, fields)?;
-        let parsed = (self.0.parse)(&row);
-        if let Ok(record) = &parsed {
-            row.check_limits(record)?;
+    pub(crate) fn units(self, options: &Options) -> Units {
+        Units {
+            time: options.time_unit.unwrap_or(self.0.units.time),
+            offset: options.offset_unit.unwrap_or(self.0.units.offset),
+            size: options.size_unit.unwrap_or(self.0.units.size),
         }
-        parsed
     }
 
-    /// `None` leaves the line to [`Self::parse`].
-    #[inline(always)]
-    pub(crate) fn parse_plain(self, text: &Window) -> Option<(Record<'static>, usize)> {
-        (self.0.parse_plain)(text).filter(|(record, _)| row::is_ordinary(record))
+    /// `None` for a binary format. `provisional` says that the format was detected from the first
+    /// lines alone.
+    pub(crate) fn parser(self, options: &Options, provisional: bool) -> Option<Box<dyn Parser>> {
+        let units = self.units(options);
+        match &self.0.grammar {
+            Grammar::Columns(columns) => {
+                Some(Box::new(ColumnsParser::new(columns, units, provisional)))
+            }
+            Grammar::Lines { parser, .. } => Some(parser(units, options)),
+            Grammar::Binary => None,
+        }
     }
 
-    fn fits(self, field_count: usize) -> bool {
-        let columns = self.0.columns.len();
-        field_count == columns || self.0.open_ended && field_count > columns
+    pub(crate) fn short_cut(self, options: &Options) -> Option<ShortCut> {
+        let short_cut = self.columns()?.short_cut;
+        short_cut.filter(|_| self.units(options) == self.0.units)
     }
 
-    fn position(self, role: Role) -> Option<usize> {
-        self.0.columns.iter().position(|column| column.role == role)
+    /// Why, having read a whole file, detection should ask rather than settle on this format.
+    pub(crate) fn doubt(self, times: &Times) -> Option<&'static str> {
+        (self.columns()?.doubt)(times)
     }
 
-    fn column_names(self) -> String {
-        let names: Vec<_> = self.0.columns.iter().map(|column| column.name).collect();
-        names.join(", ")
+    fn columns(self) -> Option<&'static Columns> {
+        match &self.0.grammar {
+            Grammar::Columns(columns) => Some(columns),
+            _ => None,
+        }
     }
 }
 

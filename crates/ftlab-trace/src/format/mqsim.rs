@@ -1,6 +1,7 @@
 //! The five columns of MQSim and SSDsim, in nanoseconds: `938513000 4 264719034 16 0`.
 
-use super::{Column, Format, Parsed, Record, Role, Row, SECTOR_BYTES, Spec, disksim};
+use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
+use super::{Format, SECTOR_BYTES, TimeUnit, Units, disksim};
 use crate::Op;
 use crate::text::number::{self, Flaw};
 use crate::text::{Fields, Window};
@@ -9,51 +10,54 @@ pub(super) static SPEC: Spec = Spec {
     name: "mqsim",
     aliases: &["ssdsim"],
     description: "time (ns), device, address (sectors), size (sectors), 0 write or 1 read",
-    columns: &[
-        Column::new("time", Role::Time, "ns"),
-        Column::new("device", Role::Device, ""),
-        Column::new("address", Role::Address, "sectors"),
-        Column::new("size", Role::Size, "sectors"),
-        Column::new("type", Role::Op, ""),
-    ],
-    open_ended: false,
+    units: Units::sectors(TimeUnit::Nano),
     recognises,
-    yields_to: Some(Format(&disksim::SPEC)),
-    doubt: |_| None,
-    parse,
-    parse_plain,
+    grammar: Grammar::Columns(Columns {
+        yields_to: Some(Format(&disksim::SPEC)),
+        short_cut: Some(short_cut),
+        ..Columns::new(COLUMNS, parse)
+    }),
 };
+
+const COLUMNS: &[Column] = &[
+    Column::new("time", Role::Time),
+    Column::new("device", Role::Device),
+    Column::new("address", Role::Address),
+    Column::new("size", Role::Size),
+    Column::new("type", Role::Op),
+];
 
 pub(super) fn recognises(fields: Fields) -> bool {
     fields.len() == 5 && fields.iter().take(4).all(number::is_number)
 }
 
-fn parse<'a>(row: &Row<'a>) -> Parsed<Record<'a>> {
-    Ok(Record {
+fn parse<'a>(row: &Row<'a, '_>) -> Parsed<Line<'a>> {
+    row.request(Record {
         time_ns: time_ns(row)?,
-        host: b"",
-        device: row.whole(1)?,
-        offset: row.sectors_as_bytes(2)?,
-        size: row.sectors_as_bytes(3)?,
+        place: Place::Number(row.whole(1)?),
+        offset: row.offset(2)?,
+        size: row.size(3)?,
         op: op(row)?,
     })
 }
 
 /// Five plain numbers, one space apart. Fifteen digits of sectors can't overflow as bytes.
-fn parse_plain(text: &Window) -> Option<(Record<'static>, usize)> {
+fn short_cut(text: &Window) -> Option<(Record<'static>, usize)> {
     let at = &mut 0;
     let record = Record {
         time_ns: number::long_then(text, at, b' ')?,
-        host: b"",
-        device: number::short_then(text, at, b' ')?,
+        place: Place::Number(number::short_then(text, at, b' ')?),
         offset: number::long_then(text, at, b' ')? * SECTOR_BYTES,
         size: number::short_then(text, at, b' ')? * SECTOR_BYTES,
         op: *[Op::Write, Op::Read].get(usize::from(text.get(*at)?.wrapping_sub(b'0')))?,
     };
-    (text.get(*at + 1) == Some(&b'\n')).then_some((record, *at + 2))
+    (text.get(*at + 1) == Some(&b'\n') && record.is_ordinary()).then_some((record, *at + 2))
 }
 
 fn time_ns(row: &Row) -> Parsed<u64> {
+    if row.units.time != TimeUnit::Nano {
+        return row.time_ns(0);
+    }
     number::whole(row.fields.get(0)).map_err(|flaw| match flaw {
         Flaw::Fractional | Flaw::Grouped => row.fault(
             0,
@@ -69,8 +73,8 @@ fn op(row: &Row) -> Parsed<Op> {
         Ok(1) => Ok(Op::Read),
         _ => Err(row.fault(
             4,
-            "is not 0 (write) or 1 (read). Correct the line or, \
-             for DiskSim's flags and milliseconds, give --format disksim.",
+            "is not 0 (write) or 1 (read). Correct the line, or give --format disksim \
+             (flags and milliseconds) or --format tencent (a volume last).",
         )),
     }
 }
@@ -83,7 +87,7 @@ mod tests {
 
     #[test]
     fn the_short_cut_agrees_with_the_full_parser_on_every_line_that_it_takes() {
-        let (format, mut rng, mut taken) = (Format(&SPEC), Rng::new(1, 0), 0);
+        let (format, mut rng, mut taken) = (Format(&SPEC).columns().unwrap(), Rng::new(1, 0), 0);
         for _ in 0..50_000 {
             let mut number = |most_digits| {
                 let digits = 1 + rng.below(most_digits) as u32;
@@ -99,12 +103,12 @@ mod tests {
             }
             let mut window = [b'\n'; 64];
             window[..line.len()].copy_from_slice(&line);
-            if let Some((short, length)) = format.parse_plain(&window) {
+            if let Some((short, length)) = short_cut(&window) {
                 let line = &line[..length - 1];
                 let mut splitter = Splitter::default();
-                let full = format.parse(splitter.split(line)).unwrap();
-                let fields = |r: &Record| (r.time_ns, r.device, r.offset, r.size, r.op);
-                assert_eq!(fields(&short), fields(&full), "{}", line.escape_ascii());
+                let full = format.read(SPEC.units, splitter.split(line));
+                let agrees = matches!(full, Ok(Line::Request(full)) if full == short);
+                assert!(agrees, "{}", line.escape_ascii());
                 taken += 1;
             }
         }

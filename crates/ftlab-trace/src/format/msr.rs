@@ -1,9 +1,10 @@
 //! Microsoft Research Cambridge: `128166481075232275,rsrch,1,Write,281358336,45056,94872`.
 
 use super::row::op_named;
-use super::{Column, Parsed, Record, Role, Row, Spec};
+use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
+use super::{TimeUnit, Units};
 use crate::text::Fields;
-use crate::text::number::{Flaw, is_number};
+use crate::text::number::is_number;
 
 const TICK_NS: u64 = 100;
 
@@ -12,22 +13,20 @@ pub(super) static SPEC: Spec = Spec {
     aliases: &[],
     description: "time (100 ns), host, disk, Read or Write, offset (bytes), size (bytes), \
                   response time",
-    columns: &[
-        Column::new("timestamp", Role::Time, "ticks"),
-        Column::new("host", Role::Host, ""),
-        Column::new("disk", Role::Device, ""),
-        Column::new("type", Role::Op, ""),
-        Column::new("offset", Role::Address, "bytes"),
-        Column::new("size", Role::Size, "bytes"),
-        Column::new("response time", Role::Response, ""),
-    ],
-    open_ended: false,
+    units: Units::bytes(TimeUnit::Tick),
     recognises,
-    yields_to: None,
-    doubt: |_| None,
-    parse,
-    parse_plain: |_| None,
+    grammar: Grammar::Columns(Columns::new(COLUMNS, parse)),
 };
+
+const COLUMNS: &[Column] = &[
+    Column::new("timestamp", Role::Time),
+    Column::new("host", Role::Host),
+    Column::new("disk", Role::Device),
+    Column::new("type", Role::Op),
+    Column::new("offset", Role::Address),
+    Column::new("size", Role::Size),
+    Column::new("response time", Role::Response),
+];
 
 fn recognises(fields: Fields) -> bool {
     let named_host = !is_number(fields.get(1));
@@ -35,25 +34,24 @@ fn recognises(fields: Fields) -> bool {
     fields.len() >= 6 && named_host && typed && is_number(fields.get(2))
 }
 
-fn parse<'a>(row: &Row<'a>) -> Parsed<Record<'a>> {
+fn parse<'a>(row: &Row<'a, '_>) -> Parsed<Line<'a>> {
     let record = Record {
-        time_ns: row.whole_times(0, TICK_NS)?,
-        host: host(row)?,
-        device: row.whole(2)?,
+        time_ns: match row.units.time {
+            TimeUnit::Tick => row.times(0, row.whole(0)?, TICK_NS)?,
+            _ => row.time_ns(0)?,
+        },
+        place: Place::Disk(host(row)?, row.whole(2)?),
         op: row.op(3)?,
-        offset: row.whole(4)?,
-        size: row.whole(5)?,
+        offset: row.offset(4)?,
+        size: row.size(5)?,
     };
-    // The response time is not used, but damage there may have swallowed other requests.
-    if !is_number(row.fields.get(6)) {
-        return Err(row.fault(6, Flaw::Malformed.explain()));
-    }
-    Ok(record)
+    row.check_number(6)?;
+    row.request(record)
 }
 
 /// Strict, since a stray character would silently make a volume of its own.
 #[inline]
-fn host<'a>(row: &Row<'a>) -> Parsed<&'a [u8]> {
+fn host<'a>(row: &Row<'a, '_>) -> Parsed<&'a [u8]> {
     let text = row.fields.get(1);
     let host = text.strip_suffix(b".").unwrap_or(text);
     let allowed = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');

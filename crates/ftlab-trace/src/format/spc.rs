@@ -1,7 +1,8 @@
 //! The Storage Performance Council's format (Financial, WebSearch): `0,303567,3584,w,0.026214`.
 
 use super::row::op_named;
-use super::{Column, Parsed, Record, Role, Row, Spec};
+use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
+use super::{TimeUnit, Units};
 use crate::text::Fields;
 use crate::text::number::is_number;
 
@@ -9,20 +10,21 @@ pub(super) static SPEC: Spec = Spec {
     name: "spc",
     aliases: &[],
     description: "ASU, address (sectors), size (bytes), r or w, time (s)",
-    columns: &[
-        Column::new("ASU", Role::Device, ""),
-        Column::new("address", Role::Address, "sectors"),
-        Column::new("size", Role::Size, "bytes"),
-        Column::new("op", Role::Op, ""),
-        Column::new("time", Role::Time, "s"),
-    ],
-    open_ended: true,
+    units: Units::mixed(TimeUnit::Second),
     recognises,
-    yields_to: None,
-    doubt: |_| None,
-    parse,
-    parse_plain: |_| None,
+    grammar: Grammar::Columns(Columns {
+        open_ended: true,
+        ..Columns::new(COLUMNS, parse)
+    }),
 };
+
+const COLUMNS: &[Column] = &[
+    Column::new("ASU", Role::Device),
+    Column::new("address", Role::Address),
+    Column::new("size", Role::Size),
+    Column::new("op", Role::Op),
+    Column::new("time", Role::Time),
+];
 
 fn recognises(fields: Fields) -> bool {
     let word = fields.get(3).first().is_some_and(u8::is_ascii_alphabetic);
@@ -30,19 +32,18 @@ fn recognises(fields: Fields) -> bool {
     fields.len() >= 5 && word && is_number(fields.get(1))
 }
 
-fn parse<'a>(row: &Row<'a>) -> Parsed<Record<'a>> {
+fn parse<'a>(row: &Row<'a, '_>) -> Parsed<Line<'a>> {
     let record = Record {
-        host: b"",
-        device: row.whole(0)?,
-        offset: row.sectors_as_bytes(1)?,
-        size: row.whole(2)?,
+        place: Place::Number(row.whole(0)?),
+        offset: row.offset(1)?,
+        size: row.size(2)?,
         op: row.op(3)?,
-        time_ns: row.time_ns(4, 9)?,
+        time_ns: row.time_ns(4)?,
     };
     if row.fields.len() > 5 {
         check_further_fields(row)?;
     }
-    Ok(record)
+    row.request(record)
 }
 
 /// The format allows further fields, which would hide these two accidents.

@@ -2,10 +2,13 @@
 
 use std::io::{self, Cursor, ErrorKind, Read};
 
+use bzip2::read::MultiBzDecoder;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use liblzma::read::XzDecoder;
 
-type Bytes<'a> = Box<dyn Read + 'a>;
+pub type Stream<'a> = Box<dyn Read + 'a>;
+type Open = fn(Stream) -> io::Result<Stream>;
 
 /// How much of a file tells what it is.
 pub const HEAD_BYTES: usize = 512;
@@ -15,7 +18,7 @@ struct Wrapping {
     magic: &'static [u8],
     magic_at: usize,
     /// `None` for those that the user has to unpack, with `command`.
-    open: Option<fn(Bytes) -> Bytes>,
+    open: Option<Open>,
     command: &'static str,
 }
 
@@ -29,14 +32,27 @@ const fn foreign(name: &'static str, magic: &'static [u8], command: &'static str
     }
 }
 
-const WRAPPINGS: &[Wrapping] = &[
+const fn packed(name: &'static str, magic: &'static [u8], open: Open) -> Wrapping {
     Wrapping {
-        open: Some(|bytes| Box::new(MultiGzDecoder::new(bytes))),
-        ..foreign("gzip", b"\x1f\x8b", "gzip -dc")
-    },
-    foreign("zstd", b"\x28\xb5\x2f\xfd", "zstd -dc"),
-    foreign("bzip2", b"BZh", "bzip2 -dc"),
-    foreign("xz", b"\xfd7zXZ\0", "xz -dc"),
+        open: Some(open),
+        ..foreign(name, magic, "")
+    }
+}
+
+/// Each decoder goes on through members that were joined, as parallel compressors write them.
+const WRAPPINGS: &[Wrapping] = &[
+    packed("gzip", b"\x1f\x8b", |bytes| {
+        Ok(Box::new(MultiGzDecoder::new(bytes)))
+    }),
+    packed("zstd", b"\x28\xb5\x2f\xfd", open_zstd),
+    // A skippable frame, with which pzstd begins.
+    packed("zstd", b"\x50\x2a\x4d\x18", open_zstd),
+    packed("bzip2", b"BZh", |bytes| {
+        Ok(Box::new(MultiBzDecoder::new(bytes)))
+    }),
+    packed("xz", b"\xfd7zXZ\0", |bytes| {
+        Ok(Box::new(XzDecoder::new_multi_decoder(bytes)))
+    }),
     foreign("lz4", b"\x04\x22\x4d\x18", "lz4 -dc"),
     foreign("compress", b"\x1f\x9d", "gzip -dc"),
     foreign("7z", b"7z\xbc\xaf\x27\x1c", "7z e -so"),
@@ -47,41 +63,58 @@ const WRAPPINGS: &[Wrapping] = &[
     },
 ];
 
-/// The text within `stored`, or what keeps it from being read.
-pub fn text(stored: Bytes) -> Result<Bytes, String> {
-    let (mut head, mut rest) = peek(stored)?;
-    if let Some(open) = wrapping(&head).and_then(|wrapping| wrapping.open) {
-        (head, rest) = peek(open(Box::new(Cursor::new(head).chain(rest))))?;
-    }
-    check_text(&head)?;
-    let Some(mark) = utf16_mark(&head) else {
-        return Ok(Box::new(Cursor::new(head).chain(rest)));
-    };
-    let marked = mark.chain(Cursor::new(head)).chain(rest);
-    Ok(Box::new(DecodeReaderBytesBuilder::new().build(marked)))
+fn open_zstd(bytes: Stream) -> io::Result<Stream> {
+    let mut decoder = zstd::Decoder::new(bytes)?;
+    // The most that `zstd --long` uses.
+    decoder.window_log_max(if usize::BITS > 32 { 31 } else { 30 })?;
+    Ok(Box::new(decoder))
 }
 
-/// Refuses early a stream that [`text`] is sure to refuse.
+/// What `stored` holds, with its first bytes.
+pub fn unpack(stored: Stream) -> Result<(Vec<u8>, Stream), String> {
+    let (mut head, mut rest) = peek(stored)?;
+    if let Some(open) = wrapping(&head).and_then(|wrapping| wrapping.open) {
+        let whole = Box::new(Cursor::new(head).chain(rest));
+        (head, rest) = peek(open(whole).map_err(|error| explain(&error))?)?;
+    }
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(rest))))
+}
+
+/// The text of a stream that opens with `head`, or what keeps it from being read.
+pub fn text<'a>(head: &[u8], whole: Stream<'a>, skips: bool) -> Result<Stream<'a>, String> {
+    check_text(head, skips)?;
+    Ok(match utf16_mark(head) {
+        Some(mark) => Box::new(DecodeReaderBytesBuilder::new().build(mark.chain(whole))),
+        None => whole,
+    })
+}
+
+/// Refuses early a stream that is sure to be refused.
 pub fn check_start(start: &[u8]) -> Result<(), String> {
     let head = &start[..start.len().min(HEAD_BYTES)];
-    match wrapping(head) {
-        Some(Wrapping { open: Some(_), .. }) => Ok(()),
-        _ => check_text(head),
+    if wrapping(head).is_some() || is_blktrace(head) {
+        return Ok(());
     }
+    check_text(head, true)
+}
+
+pub fn is_blktrace(head: &[u8]) -> bool {
+    matches!(
+        head,
+        [0..9, b't', b'a', b'e', ..] | [b'e', b'a', b't', 0..9, ..]
+    )
 }
 
 pub fn explain(error: &io::Error) -> String {
     let remedy = "Download or copy it again.";
     match error.kind() {
         ErrorKind::UnexpectedEof => format!("the compressed file is cut off. {remedy}"),
-        ErrorKind::InvalidInput | ErrorKind::InvalidData => {
-            format!("the compressed file is damaged ({error}). {remedy}")
-        }
-        _ => format!("can't be read: {error}."),
+        _ if error.raw_os_error().is_some() => format!("can't be read: {error}."),
+        _ => format!("the compressed file is damaged ({error}). {remedy}"),
     }
 }
 
-fn peek(mut bytes: Bytes) -> Result<(Vec<u8>, Bytes), String> {
+fn peek(mut bytes: Stream) -> Result<(Vec<u8>, Stream), String> {
     let mut head = Vec::new();
     let read = bytes
         .by_ref()
@@ -98,24 +131,51 @@ fn wrapping(head: &[u8]) -> Option<&'static Wrapping> {
     })
 }
 
-fn check_text(head: &[u8]) -> Result<(), String> {
-    if let Some(Wrapping { name, command, .. }) = wrapping(head) {
-        let workbook = match *name {
-            "zip" => " (If it is a spreadsheet, save it as CSV.)",
+/// Where bad lines are skipped, a tar file's headers can pass as such.
+fn check_text(head: &[u8], skips: bool) -> Result<(), String> {
+    if let Some(wrapping) = wrapping(head) {
+        let Wrapping { name, command, .. } = wrapping;
+        let otherwise = match *name {
+            "tar" if skips => return Ok(()),
+            "tar" => {
+                " If it is a piece of one, set trace.on_error=skip to read the whole lines in it."
+            }
+            "zip" => " If it is a spreadsheet, save it as CSV.",
+            _ if wrapping.open.is_some() => {
+                return Err(format!(
+                    "this is a {name} file compressed again. Unpack it once."
+                ));
+            }
             _ => "",
         };
         return Err(format!(
             "this is a {name} file. Unpack it through a pipe: \
-             {command} FILE | ftlab run -{workbook}"
+             `{command} FILE | ftlab run -`.{otherwise}"
         ));
     }
-    let is_binary = |&byte: &u8| byte < b' ' && !b"\t\n\x0c\r\x1a\x1b".contains(&byte);
-    if utf16_mark(head).is_none() && head.iter().any(is_binary) {
+    if is_blktrace(head) {
+        return Err("this is blktrace's binary output. Give --format blktrace.".to_owned());
+    }
+    if head.starts_with(b"PAR1") && head.iter().copied().any(is_control) {
+        return Err(
+            "this is a Parquet file. Give it uncompressed, under a name that ends in \
+            .parquet."
+                .to_owned(),
+        );
+    }
+    // A stray byte or two is only a bad line.
+    let controls = head.iter().filter(|&&byte| is_control(byte)).count();
+    if utf16_mark(head).is_none() && controls > 2.max(head.len() / 50) {
         return Err("this is a binary file, not a text trace. \
             Convert it to one of those that `ftlab list formats` shows."
             .to_owned());
     }
     Ok(())
+}
+
+/// Whether no text file would hold this byte.
+pub fn is_control(byte: u8) -> bool {
+    byte < b' ' && !b"\t\n\x0c\r\x1a\x1b".contains(&byte)
 }
 
 /// For UTF-16, the byte-order mark that must be put before `head`: empty if it has its own.

@@ -1,6 +1,7 @@
 //! A trace's bytes, readable any number of times wherever they came from.
 
 mod decode;
+mod per_cpu;
 mod spool;
 
 use std::cell::Cell;
@@ -14,13 +15,20 @@ use std::time::SystemTime;
 
 use crate::error::printable;
 use crate::{Error, Progress, Result};
+pub(crate) use decode::is_control;
+pub(crate) use per_cpu::{expand_stem, missing_siblings};
 
 pub(crate) struct Input {
     /// What messages call it: the path as the user gave it.
     label: String,
-    /// Held open, since a spooled pipe has no path. Passes share it, and seek before each read.
-    file: Mutex<File>,
+    store: Store,
     stamp: Stamp,
+}
+
+enum Store {
+    /// Held open, since a spooled pipe has no path. Passes share it, and seek before each read.
+    File(Mutex<File>),
+    Memory(Vec<u8>),
 }
 
 #[derive(PartialEq)]
@@ -48,8 +56,27 @@ impl Input {
             (label, file)
         };
         let stamp = Stamp::of(&file).map_err(|error| unreadable(&label, &error))?;
-        let file = Mutex::new(file);
-        Ok(Input { label, file, stamp })
+        let store = Store::File(Mutex::new(file));
+        Ok(Input {
+            label,
+            store,
+            stamp,
+        })
+    }
+
+    pub fn from_bytes(label: &str, bytes: &[u8]) -> Input {
+        Input {
+            label: label.to_owned(),
+            store: Store::Memory(bytes.to_vec()),
+            stamp: Stamp {
+                bytes: bytes.len() as u64,
+                modified: None,
+            },
+        }
+    }
+
+    pub fn label(&self) -> &str {
+        &self.label
     }
 
     /// The size as stored, before any decompression.
@@ -57,23 +84,27 @@ impl Input {
         self.stamp.bytes
     }
 
-    /// A fresh pass from the start, decompressed and with ASCII as ASCII.
-    pub fn text(&self) -> Result<Text<'_>> {
+    /// A fresh pass from the start, decompressed.
+    pub fn bytes(&self) -> Result<Bytes<'_>> {
         let position = Rc::new(Cell::new(0));
         let stored = Pass {
-            file: &self.file,
+            store: &self.store,
             position: Rc::clone(&position),
         };
-        let bytes = decode::text(Box::new(stored)).map_err(|problem| self.error(problem))?;
-        Ok(Text {
+        let (head, stream) = decode::unpack(Box::new(stored)).map_err(|why| self.error(why))?;
+        Ok(Bytes {
             input: self,
-            bytes,
+            head,
+            stream,
             position,
         })
     }
 
     pub fn check_unchanged(&self) -> Result<()> {
-        let file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let Store::File(file) = &self.store else {
+            return Ok(());
+        };
+        let file = file.lock().unwrap_or_else(PoisonError::into_inner);
         match Stamp::of(&file) {
             Ok(stamp) if stamp == self.stamp => Ok(()),
             Ok(_) => Err(self.changed()),
@@ -114,7 +145,7 @@ fn open_path(path: &Path, label: &str, progress: Progress) -> Result<File> {
     if metadata.is_dir() {
         Err(about(
             label,
-            "this is a directory. Name a trace file in it.",
+            "this is a directory. Name the trace's file or files in it.",
         ))
     } else if metadata.is_file() {
         File::open(path).map_err(|error| unreadable(label, &error))
@@ -137,18 +168,34 @@ fn unreadable(label: &str, error: &io::Error) -> Error {
     }
 }
 
-/// One pass over an input's text.
-pub(crate) struct Text<'a> {
+/// One pass over what an input holds.
+pub(crate) struct Bytes<'a> {
     pub input: &'a Input,
-    bytes: Box<dyn Read + 'a>,
+    head: Vec<u8>,
+    stream: decode::Stream<'a>,
     position: Rc<Cell<u64>>,
 }
 
-impl Text<'_> {
+impl Bytes<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.head.is_empty()
+    }
+
+    pub fn is_blktrace(&self) -> bool {
+        decode::is_blktrace(&self.head)
+    }
+
+    /// With ASCII as ASCII. `skips` says that bad lines will be skipped.
+    pub fn into_text(self, skips: bool) -> Result<Self> {
+        let stream = decode::text(&self.head, self.stream, skips);
+        let stream = stream.map_err(|problem| self.input.error(problem))?;
+        Ok(Bytes { stream, ..self })
+    }
+
     /// Returns the number of bytes read, which is 0 at the end.
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         loop {
-            match self.bytes.read(buffer) {
+            match self.stream.read(buffer) {
                 Ok(count) => return Ok(count),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(self.input.error(decode::explain(&error))),
@@ -163,15 +210,20 @@ impl Text<'_> {
 }
 
 struct Pass<'a> {
-    file: &'a Mutex<File>,
+    store: &'a Store,
     position: Rc<Cell<u64>>,
 }
 
 impl Read for Pass<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position.get()))?;
-        let count = file.read(buffer)?;
+        let count = match self.store {
+            Store::Memory(bytes) => (&bytes[self.position.get() as usize..]).read(buffer)?,
+            Store::File(file) => {
+                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                file.seek(SeekFrom::Start(self.position.get()))?;
+                file.read(buffer)?
+            }
+        };
         self.position.set(self.position.get() + count as u64);
         Ok(count)
     }

@@ -3,6 +3,8 @@
 mod extents;
 mod packed;
 
+use std::sync::{Arc, PoisonError};
+
 use crate::error::report;
 use crate::{Progress, Request, Result, Summary, TraceFile};
 use extents::Extents;
@@ -19,9 +21,12 @@ enum Placement {
     Shared,
     /// Where each volume starts.
     Shifted(Vec<u64>),
-    Packed(Vec<Packed>),
-    PackedShared(Packed),
+    Packed(Arc<[Packed]>),
+    PackedShared(Arc<Packed>),
 }
+
+/// A trace's packed layouts by region and sharing, since each takes a pass and many runs want it.
+pub(crate) type Remembered = Vec<((u64, bool), Layout)>;
 
 impl Layout {
     /// One volume after another, each starting at a multiple of `align`. Sums saturate.
@@ -57,16 +62,25 @@ impl Layout {
         shared: bool,
         progress: Progress,
     ) -> Result<Layout> {
+        let remembered = || trace.layouts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, layout)) = remembered()
+            .iter()
+            .find(|(key, _)| *key == (region, shared))
+        {
+            return Ok(layout.clone());
+        }
         let mut size = 0;
         let mut spaces: Vec<_> = touched(trace, region.max(1), shared, progress)?
             .into_iter()
             .map(|extents| Packed::new(&extents.finish(), &mut size))
             .collect();
         let placement = match spaces.len() {
-            1 => Placement::PackedShared(spaces.remove(0)),
-            _ => Placement::Packed(spaces),
+            1 => Placement::PackedShared(spaces.remove(0).into()),
+            _ => Placement::Packed(spaces.into()),
         };
-        Ok(Layout { size, placement })
+        let layout = Layout { size, placement };
+        remembered().push(((region, shared), layout.clone()));
+        Ok(layout)
     }
 
     /// The bytes that a drive needs to hold the layout.
@@ -102,13 +116,13 @@ fn touched(
         if batch.is_empty() {
             return Ok(spaces);
         }
-        for request in &batch {
+        for request in batch.iter().filter(|request| request.size > 0) {
             let start = request.offset - request.offset % region;
             // Requests end by 2^62, so this is at most `region` or 2^63.
             let end = (request.offset + request.size).next_multiple_of(region);
             spaces[if shared { 0 } else { request.volume as usize }].add(start..end);
         }
         done += batch.len() as u64;
-        report(progress, done, summary.requests)?;
+        report(progress, done, summary.requests + summary.flushes)?;
     }
 }

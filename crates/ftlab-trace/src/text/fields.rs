@@ -42,22 +42,81 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// Where a line is cut into fields.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Cut {
+    /// At whichever separator the line has most of.
+    #[default]
+    Guess,
+    /// At this one. A space stands for any run of blanks; a tab only for itself.
+    At(u8),
+    /// At every separator, for formats that mix them.
+    Words,
+}
+
+/// The line's words, whatever separates them.
+pub(crate) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let words = line.split(|&byte| parts_words(byte));
+    words
+        .map(|word| &word[trim(word, 0..word.len())])
+        .filter(|word| !word.is_empty())
+}
+
+fn parts_words(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';' | b'|' | b'"')
+}
+
 /// Remembers the shape of the last line, since the next is nearly always alike.
 #[derive(Default)]
 pub(crate) struct Splitter {
     ranges: Vec<Range<usize>>,
     separator: u8,
+    cut: Cut,
 }
 
 /// With this many fields, a separator is beyond doubt.
 const ENOUGH_FIELDS: usize = 5;
 
 impl Splitter {
+    pub fn new(cut: Cut) -> Self {
+        Splitter {
+            cut,
+            ..Splitter::default()
+        }
+    }
+
     #[inline(always)]
     pub fn split<'a>(&'a mut self, line: &'a [u8]) -> Fields<'a> {
-        if self.ranges.len() < ENOUGH_FIELDS || !self.split_like_last(line) {
-            self.split_any(line);
+        let settled = match self.cut {
+            Cut::Guess => self.ranges.len() >= ENOUGH_FIELDS,
+            Cut::At(_) => self.ranges.len() >= 2,
+            Cut::Words => false,
+        };
+        if !settled || !self.split_like_last(line) {
+            self.split_any(line, self.cut);
         }
+        self.fields(line)
+    }
+
+    /// Tries for `count` fields in the line just split. Tabs may have stood around empty fields,
+    /// and the field at `spaced` may have had blanks in it.
+    #[cold]
+    pub fn refit(&mut self, line: &[u8], count: usize, spaced: Option<usize>) {
+        let found = self.ranges.len();
+        if found < count && self.separator == b'\t' {
+            self.split_any(line, Cut::At(b'\t'));
+            if self.ranges.len() != count {
+                self.split_any(line, self.cut);
+            }
+        } else if let Some(at) = spaced.filter(|_| found > count && is_blank(self.separator)) {
+            self.ranges[at].end = self.ranges[at + found - count].end;
+            self.ranges.drain(at + 1..=at + found - count);
+        }
+    }
+
+    /// The fields of the line just split.
+    #[inline(always)]
+    pub fn fields<'a>(&'a self, line: &'a [u8]) -> Fields<'a> {
         Fields {
             line,
             ranges: &self.ranges,
@@ -86,15 +145,24 @@ impl Splitter {
         separators == 0 && start < line.len() && line[line.len() - 1].is_ascii_alphanumeric()
     }
 
-    #[cold]
-    fn split_any(&mut self, line: &[u8]) {
+    #[inline(never)]
+    fn split_any(&mut self, line: &[u8], cut: Cut) {
         self.ranges.clear();
-        let content = content(line);
-        self.separator = separator(&line[content.clone()]);
-        let by_blanks = is_blank(self.separator);
+        let mut content = content(line);
+        self.separator = match cut {
+            Cut::Guess => separator(&line[content.clone()]),
+            Cut::At(separator) => separator,
+            Cut::Words => b' ',
+        };
+        let by_blanks = is_blank(self.separator) && cut != Cut::At(b'\t');
+        if cut == Cut::At(b'\t') {
+            // The first cell may be empty.
+            let before = &line[..content.start];
+            content.start = memchr::memchr(b'\t', before).unwrap_or(content.start);
+        }
         let (mut start, mut quoted) = (content.start, false);
         for end in content.start..=content.end {
-            let ends_field = end == content.end || {
+            let ends_field = end == content.end || cut == Cut::Words && parts_words(line[end]) || {
                 quoted ^= line[end] == b'"';
                 !quoted && (line[end] == self.separator || by_blanks && is_blank(line[end]))
             };

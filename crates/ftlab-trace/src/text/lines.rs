@@ -1,26 +1,28 @@
 //! Splits text into lines in a fixed buffer, whether they end in LF, CRLF or CR.
 
 use crate::Result;
-use crate::input::Text;
+use crate::input::Bytes;
 
-const MAX_LINE_BYTES: usize = 64 << 10;
+pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
 
 /// Text from the start of a line on, which may run into later lines.
 pub(crate) type Window = [u8; 64];
 
 pub(crate) struct Lines<'a> {
-    text: Text<'a>,
+    text: Bytes<'a>,
     buffer: Box<[u8]>,
     /// `buffer[start..end]` has been read but not handed out.
     start: usize,
     end: usize,
     at_end: bool,
     after_cr: bool,
+    /// Whether the rest of an overlong line has yet to be passed.
+    overrun: bool,
     count: u64,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(text: Text<'a>) -> Self {
+    pub fn new(text: Bytes<'a>) -> Self {
         Lines {
             text,
             buffer: vec![0; 2 * MAX_LINE_BYTES].into(),
@@ -28,6 +30,7 @@ impl<'a> Lines<'a> {
             end: 0,
             at_end: false,
             after_cr: false,
+            overrun: false,
             count: 0,
         }
     }
@@ -37,6 +40,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The next line's number, counted from 1, and its bytes without the ending.
+    /// A line over [`MAX_LINE_BYTES`] may come cut short, but still over that length.
     #[inline(always)]
     pub fn next(&mut self) -> Result<Option<(u64, &[u8])>> {
         let Some(length) = self.next_length()? else {
@@ -73,15 +77,19 @@ impl<'a> Lines<'a> {
             let unread = &self.buffer[self.start..self.end];
             let ending = memchr::memchr2(b'\n', b'\r', unread);
             let length = ending.unwrap_or(unread.len());
-            if length > MAX_LINE_BYTES {
-                let problem = "the line is over 64 KiB long. A trace has one request on each line.";
-                return Err(self.text.input.error_at(self.count + 1, problem));
-            }
-            if ending.is_some() {
-                return Ok(ending);
+            if self.overrun {
+                self.overrun = ending.is_none();
+                self.after_cr = unread.get(length) == Some(&b'\r');
+                self.start = self.end.min(self.start + length + 1);
+                if !self.overrun {
+                    continue;
+                }
+            } else if ending.is_some() || length > MAX_LINE_BYTES {
+                self.overrun = ending.is_none();
+                return Ok(Some(length));
             }
             if self.at_end {
-                return Ok((length > 0).then_some(length));
+                return Ok((self.start < self.end).then_some(length));
             }
             self.refill()?;
         }

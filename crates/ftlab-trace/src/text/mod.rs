@@ -4,5 +4,5 @@ mod fields;
 mod lines;
 pub(crate) mod number;
 
-pub(crate) use fields::{Fields, Splitter};
-pub(crate) use lines::{Lines, Window};
+pub(crate) use fields::{Cut, Fields, Splitter, words};
+pub(crate) use lines::{Lines, MAX_LINE_BYTES, Window};

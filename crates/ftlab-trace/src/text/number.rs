@@ -71,6 +71,25 @@ fn scaled_in_any_form(text: &[u8], places: u32, decimal_comma: bool) -> Result<u
     Decimal::parse(text)?.scaled(places)
 }
 
+/// Hexadecimal digits, with or without `0x`.
+pub(crate) fn hexadecimal(text: &[u8]) -> Option<u64> {
+    let digits = after_0x(text).unwrap_or(text);
+    if !(1..=16).contains(&digits.len()) {
+        return None;
+    }
+    digits.iter().try_fold(0, |value, &byte| {
+        Some(value << 4 | u64::from(char::from(byte).to_digit(16)?))
+    })
+}
+
+#[inline(always)]
+pub(crate) fn after_0x(text: &[u8]) -> Option<&[u8]> {
+    match text {
+        [b'0', b'x' | b'X', digits @ ..] => Some(digits),
+        _ => None,
+    }
+}
+
 /// Whether the text is written as a number, even one that no field would take.
 #[inline]
 pub(crate) fn is_number(text: &[u8]) -> bool {

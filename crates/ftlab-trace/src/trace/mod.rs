@@ -1,64 +1,124 @@
-//! A trace file: checked and summed up once, then streamed as often as needed.
+//! A trace from files: checked, joined, shaped and summed up once, then streamed as often as needed.
 
-mod kept;
-mod reader;
-mod replay;
+mod join;
+mod shape;
 mod summary;
-mod volumes;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use crate::error::report;
-use crate::format::detect;
-use crate::input::{Input, short_name};
-use crate::{Format, Progress, Result, Source};
-use kept::Kept;
-use reader::{Reader, Step};
-use replay::{FromFile, FromMemory};
-pub use summary::Summary;
-use summary::{Fingerprint, Tally};
-pub use volumes::Volume;
-use volumes::Volumes;
+use crate::format::detect::NO_REQUESTS;
+use crate::input::{Input, expand_stem, missing_siblings, short_name};
+use crate::layout::Remembered;
+use crate::part::kept::{self, Kept};
+use crate::part::pauses::YEAR_NS;
+use crate::part::{Part, Tally};
+use crate::stage::Boxed;
+use crate::{Error, Options, Progress, Request, Result, Source};
+use join::Joined;
+use shape::{Cut, Repeat};
+pub use summary::{Summary, Volume};
+
+const MAX_SPAN_NS: u64 = 100 * YEAR_NS;
 
 pub struct TraceFile {
-    input: Input,
+    plan: Plan,
     summary: Summary,
-    /// What each replay must come to again.
-    fingerprint: Fingerprint,
-    earliest_ns: u64,
-    /// Each volume's index in the summary, in order of first appearance.
-    volume_ranks: Vec<u32>,
+    /// Each volume's index in the summary, unless it was left out.
+    ranks: Vec<Option<u32>>,
+    pub(crate) layouts: Mutex<Remembered>,
+}
+
+/// The way from the files to the requests.
+struct Plan {
+    options: Options,
+    joined: Joined,
+    cut: Option<Cut>,
+    /// What the files come to once they are joined and cut, if that is short.
     kept: Option<Kept>,
+    repeat: Option<Repeat>,
 }
 
 impl TraceFile {
-    /// Detects the format unless it is given, and reads the file once, checking every line.
+    /// Detects the format unless it is given, and reads the files, checking every line.
     /// `-` is standard input. That and other pipes are copied to a temporary file.
-    pub fn open(path: &Path, format: Option<Format>, progress: Progress) -> Result<TraceFile> {
-        let input = Input::open(path, progress)?;
-        let detected = format.is_none();
-        let format = format.map_or_else(|| detect::format(&input, progress), Ok)?;
-        let (format, volumes, tally, kept) = read_through(&input, format, detected, progress)?;
-        input.check_unchanged()?;
-        if let Some(doubt) = format.doubt(&tally.times()).filter(|_| detected) {
-            return Err(input.error(doubt));
-        }
-        let (volumes, volume_ranks) = volumes.sorted();
-        let fingerprint = tally.fingerprint();
-        let summary = Summary {
-            name: short_name(path),
-            detected,
-            volumes,
-            ..tally.summary(format, &volume_ranks)
+    pub fn open(
+        names: &[impl AsRef<Path>],
+        options: &Options,
+        progress: Progress,
+    ) -> Result<TraceFile> {
+        let names: Vec<&Path> = names.iter().map(AsRef::as_ref).collect();
+        let name = match names.as_slice() {
+            [] => return Err(Error::Input("name a trace".into())),
+            [only] => short_name(only),
+            [first, rest @ ..] => format!("{} and {} more", short_name(first), rest.len()),
         };
-        check_not_empty(&input, &summary)?;
+        let paths: Vec<PathBuf> = names.into_iter().flat_map(expand_stem).collect();
+        let inputs = paths.iter().map(|path| Input::open(path, progress));
+        let mut trace = Self::of(name, inputs.collect::<Result<_>>()?, options, progress)?;
+        if trace.summary.format.is_binary() {
+            trace.summary.missing_cpus = missing_siblings(&paths);
+        }
+        Ok(trace)
+    }
+
+    /// As [`Self::open`], for a file's content.
+    pub fn from_bytes(name: &str, bytes: &[u8], options: &Options) -> Result<TraceFile> {
+        let inputs = vec![Input::from_bytes(name, bytes)];
+        Self::of(name.to_owned(), inputs, options, &mut |_, _| true)
+    }
+
+    fn of(name: String, inputs: Vec<Input>, options: &Options, progress: Progress) -> Result<Self> {
+        let refuse = |problem: String| Error::Input(format!("{name}: {problem}"));
+        let files = inputs.len();
+        let mut parts = read(inputs, options, progress)?;
+        let left_out = || parts.iter().map(|part| &part.found.left_out);
+        let skipped_lines = left_out().map(|lines| lines.skipped).sum();
+        let first_skipped = left_out().find_map(|lines| lines.first_skipped.clone());
+        parts.retain(|part| part.found.tally.total() > 0);
+
+        let joined = Joined::new(parts, options)?;
+        let mut plan = Plan {
+            options: options.clone(),
+            cut: Cut::new(&options.shape, &joined).map_err(refuse)?,
+            joined,
+            kept: None,
+            repeat: None,
+        };
+        let mut tally = plan.tally_round(progress)?;
+        if tally.requests() == 0 {
+            return Err(refuse(match plan.cut {
+                Some(_) => "no request is left of it. Check trace.start, trace.duration, \
+                            trace.select and trace.keep."
+                    .into(),
+                None => NO_REQUESTS.into(),
+            }));
+        }
+        if tally.length_ns() > MAX_SPAN_NS {
+            return Err(refuse(
+                "it would last over 100 years. Raise trace.speed.".into(),
+            ));
+        }
+        plan.repeat = Repeat::new(&options.shape, &tally).map_err(refuse)?;
+        if let Some(repeat) = &plan.repeat {
+            tally = add_up(plan.requests(), repeat.most_requests, &mut None, progress)?;
+        }
+        let (summary, ranks) = Summary::of(&plan.joined.parts, &plan.joined.labels, &tally);
+        let summary = Summary {
+            name,
+            files,
+            detected: options.format.is_none(),
+            rounds: plan.repeat.as_ref().map_or(1, |repeat| repeat.rounds),
+            skipped_lines,
+            first_skipped,
+            ..summary
+        };
         Ok(TraceFile {
-            input,
+            plan,
             summary,
-            fingerprint,
-            earliest_ns: tally.earliest_ns,
-            volume_ranks,
-            kept,
+            ranks,
+            layouts: Mutex::default(),
         })
     }
 
@@ -66,18 +126,20 @@ impl TraceFile {
         &self.summary
     }
 
-    /// A fresh streamed pass. Arrivals count from the earliest request and never decrease.
-    /// A pass that must read the file again fails if it has changed since it was opened.
+    /// A fresh streamed pass. Arrivals start at 0 and never decrease.
+    /// A pass that must read a file again fails if it has changed since it was opened.
     pub fn requests(&self) -> Result<Box<dyn Source + '_>> {
-        Ok(match &self.kept {
-            Some(kept) => Box::new(FromMemory::new(self, kept)),
-            None => Box::new(FromFile::new(self)?),
-        })
+        Ok(Box::new(Replay {
+            trace: self,
+            stage: self.plan.requests(),
+        }))
     }
 
-    /// Frees the requests kept in memory, so that each pass reads the file, as a long trace's do.
-    pub fn streamed(self) -> Self {
-        Self { kept: None, ..self }
+    /// Frees the requests kept in memory, so that each pass reads the files, as a long trace's do.
+    pub fn streamed(mut self) -> Self {
+        self.plan.kept = None;
+        self.plan.forget_parts();
+        self
     }
 }
 
@@ -87,38 +149,117 @@ impl std::fmt::Debug for TraceFile {
     }
 }
 
-/// Reads to the end, starting afresh if a late line overturns the detected format.
-fn read_through(
-    input: &Input,
-    format: Format,
-    detected: bool,
+/// Every file must have a request, except that some of blktrace's CPUs may have been idle.
+fn read(inputs: Vec<Input>, options: &Options, progress: Progress) -> Result<Vec<Part>> {
+    let total = inputs.iter().map(Input::stored_bytes).sum();
+    let (mut parts, mut empty) = (Vec::new(), None);
+    let (mut room, mut before) = (kept::MOST_BYTES, 0);
+    for input in inputs {
+        let bytes = input.stored_bytes();
+        if input.bytes()?.is_empty() {
+            empty.get_or_insert(input.error(NO_REQUESTS));
+            continue;
+        }
+        // Sorting counts requests, and starts again from none.
+        let mut progress = |done, of| match of == bytes {
+            true => progress(before + done, total),
+            false => progress(done, of),
+        };
+        let part = Part::open(input, options, room, &mut progress)?;
+        room = part.found.kept.as_ref().map_or(room, |kept| kept.room);
+        before += bytes;
+        parts.push(part);
+    }
+    let is_idle = |part: &&Part| part.found.tally.requests() == 0;
+    let per_cpu = parts.iter().all(|part| part.format().is_binary())
+        && !parts.iter().all(|part| is_idle(&part));
+    match empty.or_else(|| parts.iter().find(is_idle).map(Part::no_requests)) {
+        Some(error) if !per_cpu => Err(error),
+        _ => Ok(parts),
+    }
+}
+
+fn add_up(
+    mut stage: Boxed,
+    most_requests: u64,
+    kept: &mut Option<Kept>,
     progress: Progress,
-) -> Result<(Format, Volumes, Tally, Option<Kept>)> {
-    let mut reader = Reader::new(input, format, detected)?;
-    let (mut batch, mut kept) = (Vec::new(), Some(Kept::default()));
-    loop {
-        let step = reader.read(&mut batch)?;
-        report(progress, reader.position(), input.stored_bytes())?;
-        kept = kept.and_then(|kept| kept.with(&batch));
-        match step {
-            Step::More => {}
-            Step::End => return Ok((reader.format, reader.volumes, reader.tally, kept)),
-            Step::Overturned(rival) => {
-                reader = Reader::new(input, rival, detected)?;
-                kept = Some(Kept::default());
-            }
+) -> Result<Tally> {
+    let (mut tally, mut batch) = (Tally::default(), Vec::new());
+    while stage.fill(&mut batch)? {
+        tally.add(&batch);
+        *kept = kept.take().and_then(|kept| kept.with(&batch));
+        report(progress, tally.total(), most_requests)?;
+    }
+    Ok(tally)
+}
+
+impl Plan {
+    /// Takes another pass, unless the first has already seen the requests as they will be given.
+    fn tally_round(&mut self, progress: Progress) -> Result<Tally> {
+        let tallies = self.joined.parts.iter().map(|part| &part.found.tally);
+        if self.cut.is_none() && self.joined.is_as_filed() {
+            return Ok(self.joined.parts[0].found.tally.clone());
+        }
+        let mut kept = Some(Kept::new(kept::MOST_BYTES));
+        let tally = add_up(
+            self.round(),
+            tallies.map(Tally::total).sum(),
+            &mut kept,
+            progress,
+        )?;
+        if kept.is_some() {
+            self.kept = kept;
+            self.forget_parts();
+        }
+        Ok(tally)
+    }
+
+    fn forget_parts(&mut self) {
+        for part in &mut self.joined.parts {
+            part.found.kept = None;
+        }
+    }
+
+    fn round(&self) -> Boxed<'_> {
+        match (&self.kept, &self.cut) {
+            (Some(kept), _) => kept.replay(),
+            (None, Some(cut)) => cut.apply(self.joined.requests(&self.options)),
+            (None, None) => self.joined.requests(&self.options),
+        }
+    }
+
+    fn requests(&self) -> Boxed<'_> {
+        match &self.repeat {
+            Some(repeat) => repeat.apply(|| self.round()),
+            None => self.round(),
         }
     }
 }
 
-fn check_not_empty(input: &Input, summary: &Summary) -> Result<()> {
-    match (summary.requests, summary.empty_requests) {
-        (0, 0) => Err(detect::no_requests(input)),
-        (0, _) => Err(input.error(format!(
-            "every request has size 0. Check that its columns are those of {}: {}.",
-            summary.format.name(),
-            summary.format.description()
-        ))),
-        _ => Ok(()),
+struct Replay<'a> {
+    trace: &'a TraceFile,
+    stage: Boxed<'a>,
+}
+
+impl Source for Replay<'_> {
+    /// Fails if a request lies outside the summary, on which callers have sized their tables.
+    fn next_batch(&mut self, batch: &mut Vec<Request>) -> Result<()> {
+        let TraceFile { summary, ranks, .. } = self.trace;
+        while self.stage.fill(batch)? && batch.is_empty() {}
+        let rank = |request: &mut Request| {
+            request.volume = ranks[request.volume as usize]?;
+            (request.offset + request.size <= summary.volumes[request.volume as usize].end)
+                .then_some(())
+        };
+        if batch.iter_mut().all(|request| rank(request).is_some()) {
+            return Ok(());
+        }
+        batch.clear();
+        let parts = &self.trace.plan.joined.parts;
+        parts
+            .iter()
+            .try_for_each(|part| part.input.check_unchanged())?;
+        Err(parts[0].input.changed())
     }
 }

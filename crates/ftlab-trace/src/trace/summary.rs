@@ -1,145 +1,113 @@
-//! What a pass over a trace adds up to.
+//! What a trace adds up to.
 
-use xxhash_rust::xxh3::Xxh3Default;
+use crate::part::{Part, Tally};
+use crate::{Format, Op, Units};
 
-use crate::format::{Parsed, Record, Times};
-use crate::{Format, Op, Request, Volume};
-
-/// 100 years of 365.25 days.
-const MAX_SPAN_NS: u64 = 36_525 * 86_400 * 1_000_000_000;
-
+/// The requests are described as shaped; what was left out or out of order, as read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
     /// The file's name without its folder, or `stdin`.
     pub name: String,
+    pub files: usize,
+    /// The first file's, as are the `units`.
     pub format: Format,
+    pub units: Units,
     /// Whether the format was detected rather than given.
     pub detected: bool,
+    /// False if the files have no times, so that all requests arrive at 0.
+    pub timed: bool,
     /// XXH3-128 of the decoded requests, in hexadecimal: the same however the file was saved.
     pub digest: String,
+    /// Reads, writes and trims.
     pub requests: u64,
     pub reads: u64,
     pub writes: u64,
     pub trims: u64,
+    pub flushes: u64,
     pub bytes_read: u64,
     pub bytes_written: u64,
-    /// The latest time less the earliest.
+    /// From the first read, write or trim to the last.
     pub span_ns: u64,
-    /// Requests stamped earlier than one before them. They are replayed in file order, at the
-    /// latest time so far.
+    /// How often the requests come round; the last round may be cut short.
+    pub rounds: u64,
+    /// Requests stamped earlier than one before them in their file. They have been sorted.
     pub out_of_order: u64,
+    /// How much earlier, at most.
+    pub disorder_ns: u64,
     /// Requests of size 0, which are left out of the replay and of every other figure.
     pub empty_requests: u64,
-    /// Sorted by label, in natural order. [`Request::volume`] indexes this.
+    /// Requests recorded as neither read nor write, which are left out likewise.
+    pub untyped_requests: u64,
+    pub skipped_lines: u64,
+    /// Where the first of those is, and what is wrong with it.
+    pub first_skipped: Option<String>,
+    /// A blktrace capture's stem, and how many of its CPUs' files were not given.
+    pub missing_cpus: Option<(String, usize)>,
+    /// Sorted by label, in natural order. [`Request::volume`](crate::Request) indexes this.
     pub volumes: Vec<Volume>,
 }
 
-/// Equal for two passes only if they gave the same requests.
-#[derive(PartialEq)]
-pub(super) struct Fingerprint {
-    hash: u128,
-    first_ns: Option<u64>,
+/// An address space of its own within a trace: an ASU, a device, a host's disk or a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Volume {
+    /// `3`, `hm_0`, `8:16` or a name.
+    pub label: String,
+    /// One past its highest byte.
+    pub end: u64,
 }
 
-#[derive(Default)]
-pub(super) struct Tally {
-    /// These two are indexed by [`Op`].
-    requests: [u64; 4],
-    bytes: [u64; 4],
-    first_ns: Option<u64>,
-    pub earliest_ns: u64,
-    latest_ns: u64,
-    finer_than_ms: bool,
-    out_of_order: u64,
-    pub empty_requests: u64,
-    hasher: Xxh3Default,
-    encoded: Vec<u8>,
-}
-
-impl Tally {
-    /// Counts a request, and returns the time at which to replay it.
-    #[inline]
-    pub fn count(&mut self, record: &Record) -> Parsed<u64> {
-        if self.first_ns.is_none() {
-            self.first_ns = Some(record.time_ns);
-            self.earliest_ns = record.time_ns;
+impl Summary {
+    /// Also gives, for each of `labels`, its index in the volumes if it is among them.
+    /// The caller fills in what it knows of the files as they were named.
+    pub(super) fn of(parts: &[Part], labels: &[String], tally: &Tally) -> (Self, Vec<Option<u32>>) {
+        let mut sorted = tally.volumes.clone();
+        sorted.sort_by_cached_key(|&(number, _)| natural_key(&labels[number as usize]));
+        let (mut volumes, mut ranks) = (Vec::new(), vec![None; labels.len()]);
+        for (number, end) in sorted {
+            ranks[number as usize] = Some(volumes.len() as u32);
+            let label = labels[number as usize].clone();
+            volumes.push(Volume { label, end });
         }
-        self.out_of_order += u64::from(record.time_ns < self.latest_ns);
-        self.earliest_ns = self.earliest_ns.min(record.time_ns);
-        self.latest_ns = self.latest_ns.max(record.time_ns);
-        if self.latest_ns - self.earliest_ns > MAX_SPAN_NS {
-            return Err("the time is over 100 years from that of an earlier line. \
-                Correct the wrong one, or check the time unit and --format."
-                .to_owned());
-        }
-        self.finer_than_ms = self.finer_than_ms || !record.time_ns.is_multiple_of(1_000_000);
-        let op = record.op as usize;
-        self.requests[op] += 1;
-        self.bytes[op] = self.bytes[op].saturating_add(record.size);
-        Ok(self.latest_ns)
-    }
-
-    /// Hashes counted requests a batch at a time, which is several times faster than one by one.
-    pub fn hash(&mut self, batch: &[Request]) {
-        let first_ns = self.first_ns.unwrap_or_default();
-        self.encoded.resize(batch.len() * 32, 0);
-        for (request, bytes) in batch.iter().zip(self.encoded.chunks_exact_mut(32)) {
-            let kind =
-                u64::from(request.volume) << 16 | u64::from(request.hint) << 8 | request.op as u64;
-            let words = [
-                request.arrival_ns - first_ns,
-                request.offset,
-                request.size,
-                kind,
-            ];
-            bytes.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
-        }
-        self.hasher.update(&self.encoded);
-    }
-
-    pub fn times(&self) -> Times {
-        let gaps = self.requests.iter().sum::<u64>().saturating_sub(1);
-        Times {
-            mean_gap_ns: (self.latest_ns - self.earliest_ns) / gaps.max(1),
-            all_whole_ms: !self.finer_than_ms,
-        }
-    }
-
-    pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint {
-            hash: self.hasher.digest128(),
-            first_ns: self.first_ns,
-        }
-    }
-
-    /// The earliest time and the order of volumes are known only at the end, so they come last.
-    fn digest(&self, volume_ranks: &[u32]) -> String {
-        let mut hasher = self.hasher.clone();
-        let first_arrival_ns = self.first_ns.unwrap_or_default() - self.earliest_ns;
-        hasher.update(&first_arrival_ns.to_le_bytes());
-        for rank in volume_ranks {
-            hasher.update(&rank.to_le_bytes());
-        }
-        format!("{:032x}", hasher.digest128())
-    }
-
-    /// The figures; the caller fills in the name, `detected` and the volumes.
-    pub fn summary(&self, format: Format, volume_ranks: &[u32]) -> Summary {
-        Summary {
+        let rank = |&(number, _): &(u32, u64)| ranks[number as usize];
+        let found = || parts.iter().map(|part| &part.found);
+        let summary = Summary {
             name: String::new(),
-            format,
+            files: parts.len(),
+            format: parts[0].format(),
+            units: parts[0].found.units,
             detected: false,
-            digest: self.digest(volume_ranks),
-            requests: self.requests.iter().sum(),
-            reads: self.requests[Op::Read as usize],
-            writes: self.requests[Op::Write as usize],
-            trims: self.requests[Op::Trim as usize],
-            bytes_read: self.bytes[Op::Read as usize],
-            bytes_written: self.bytes[Op::Write as usize],
-            span_ns: self.latest_ns - self.earliest_ns,
-            out_of_order: self.out_of_order,
-            empty_requests: self.empty_requests,
-            volumes: Vec::new(),
-        }
+            timed: found().any(|found| found.timed),
+            digest: tally.digest(tally.volumes.iter().filter_map(rank)),
+            requests: tally.requests(),
+            reads: tally.counts[Op::Read as usize],
+            writes: tally.counts[Op::Write as usize],
+            trims: tally.counts[Op::Trim as usize],
+            flushes: tally.counts[Op::Flush as usize],
+            bytes_read: tally.bytes[Op::Read as usize],
+            bytes_written: tally.bytes[Op::Write as usize],
+            span_ns: tally.span_ns(),
+            rounds: 1,
+            out_of_order: found().map(|found| found.disorder.requests).sum(),
+            disorder_ns: found().fold(0, |most, found| most.max(found.disorder.furthest_ns)),
+            empty_requests: found().map(|found| found.left_out.empty).sum(),
+            untyped_requests: found().map(|found| found.left_out.untyped).sum(),
+            skipped_lines: 0,
+            first_skipped: None,
+            missing_cpus: None,
+            volumes,
+        };
+        (summary, ranks)
     }
+}
+
+/// Orders runs of digits by length first, so that `src2` comes before `src10`.
+pub(super) fn natural_key(label: &str) -> Vec<(usize, &[u8])> {
+    let runs = label
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| match run[0] {
+        b'0'..=b'9' => (run.len(), run),
+        _ => (usize::MAX, run),
+    })
+    .collect()
 }

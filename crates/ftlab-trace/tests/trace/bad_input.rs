@@ -6,10 +6,10 @@ use crate::*;
 
 #[track_caller]
 fn refused_as(content: impl AsRef<[u8]>, format: Option<&str>, parts: &[&str]) {
-    let message = open_as(content, format).unwrap_err().to_string();
-    for part in ["sample.trace"].iter().chain(parts) {
-        assert!(message.contains(part), "{part:?} is not in: {message}");
-    }
+    refusal_has(
+        open_as(content, format),
+        &[&["sample.trace"], parts].concat(),
+    );
 }
 
 #[track_caller]
@@ -20,11 +20,7 @@ fn refused(content: impl AsRef<[u8]>, parts: &[&str]) {
 #[test]
 fn missing_files_and_directories() {
     let folder = tempfile::tempdir().unwrap();
-    let message = |path: &std::path::Path| {
-        TraceFile::open(path, None, &mut |_, _| true)
-            .unwrap_err()
-            .to_string()
-    };
+    let message = |path: &std::path::Path| open_path(path).unwrap_err().to_string();
     assert!(message(&folder.path().join("gone.csv")).contains("gone.csv: no such file"));
     assert!(message(folder.path()).contains("directory"));
 }
@@ -61,9 +57,9 @@ fn archives_and_binary_files() {
     let mut wrong_checksum = packed.clone();
     wrong_checksum[packed.len() - 6] ^= 1;
     refused(wrong_checksum, &["damaged"]);
-    refused(b"\x28\xb5\x2f\xfd....", &["zstd -dc FILE | ftlab run -"]);
-    refused(b"BZh91AY&SY", &["bzip2 -dc"]);
-    refused(b"\xfd7zXZ\0\0", &["xz -dc"]);
+    refused(b"\x04\x22\x4d\x18....", &["lz4 -dc FILE | ftlab run -"]);
+    refused(gzip(gzip(SPC)), &["compressed again"]);
+    refused(b"PAR1\x15\x04\x15", &[".parquet"]);
     refused(gzip([&[0; 257][..], b"ustar"].concat()), &["tar -xOf"]);
     refused(b"\x7fELF\x02\x01\x01\0", &["binary"]);
     refused([0; 1000], &["binary"]);
@@ -94,7 +90,11 @@ fn a_bad_field_is_named_with_its_line() {
         (SPC, "0,99999999999999999999,512,w,3.0", "too large"),
         (SPC, "0,36028797018963968,512,w,3.0", "too large"),
         (SPC, "0,9007199254740992,1,w,3.0", "2^62"),
-        (SPC, "0,8,512,w,3155760000.6", "100 years"),
+        (
+            SPC,
+            "0,8,512,w,3155760000.6",
+            "field 5 (time) lies 100.0 years after",
+        ),
         (MSR, "1.28166E+17,hm,0,Read,0,512,1", "spreadsheet"),
         (
             MSR,
@@ -186,13 +186,15 @@ fn a_header_that_contradicts_the_format_is_refused() {
 }
 
 #[test]
-fn other_formats_are_not_mistaken_for_these() {
-    refused("0,R,126703644672,4096,1577808000000626\n", &["line 1"]);
-    refused("1538323199,105352008,584,1,1576\n", &["line 1"]);
-    refused(
-        "1456095145.133076000,0.000806000,R,0,899056122368,131072\n",
-        &["line 1"],
-    );
+fn where_content_cannot_decide_the_format_is_asked_for() {
+    // Alibaba's and SYSTOR's columns, but no date to show that the units are theirs.
+    refused("0,R,126703644672,4096,626\n", &["line 1", "--format"]);
+    refused("5.1,0.0008,R,0,8990,131072\n", &["line 1", "trace.columns"]);
+    // Tencent's write to volume 1, or MQSim's read of one sector.
+    let both = "1538323199,1052,584,1,1\n";
+    refused(both, &["two formats", "tencent", "mqsim"]);
+    assert_eq!(open_as(both, Some("tencent")).unwrap().summary().writes, 1);
+    assert_eq!(open_as(both, Some("mqsim")).unwrap().summary().reads, 1);
 }
 
 #[test]

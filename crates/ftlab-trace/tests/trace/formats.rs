@@ -134,10 +134,10 @@ fn one_late_fraction_makes_the_whole_file_disksim() {
 }
 
 #[test]
-fn early_stamps_wait_for_the_latest_and_empty_requests_are_left_out() {
+fn early_stamps_are_sorted_and_empty_requests_are_left_out() {
     let trace = open("50 0 0 8 0\n20 0 8 8 0\n99 7 0 0 0\n90 0 16 8 0\n60 0 24 8 0\n");
     let arrivals: Vec<_> = requests(&trace).iter().map(|r| r.arrival_ns).collect();
-    assert_eq!(arrivals, [30, 30, 70, 70]);
+    assert_eq!(arrivals, [0, 30, 40, 70]);
     let summary = trace.summary();
     assert_eq!((summary.out_of_order, summary.empty_requests), (2, 1));
     assert_eq!(
@@ -166,8 +166,9 @@ fn the_digest_follows_the_requests_and_nothing_else() {
 
 #[test]
 fn formats_are_found_by_name() {
-    let names: Vec<_> = Format::all().iter().map(|format| format.name()).collect();
-    assert_eq!(names, ["spc", "msr", "mqsim", "disksim"]);
+    for &format in Format::all() {
+        assert_eq!(Format::named(format.name()), Some(format));
+    }
     assert_eq!(Format::named("SSDsim").map(Format::name), Some("mqsim"));
-    assert_eq!(Format::named("csv"), None);
+    assert_eq!(Format::named("vscsi"), None);
 }

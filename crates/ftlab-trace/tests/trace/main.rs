@@ -9,9 +9,10 @@ mod saved_forms;
 mod streams;
 
 use std::io::Write;
+use std::path::Path;
 
 use flate2::{Compression, write::GzEncoder};
-use ftlab_trace::{Format, Request, Result, Source, TraceFile};
+use ftlab_trace::{Format, Options, Request, Result, Source, TraceFile};
 
 const SPC: &str = "10,303567,3584,w,0.5\n2,100,512,r,0.526214\n10,8,4096,w,2.000000001\n";
 const MSR: &str = "128166372010810581,mds,1,Write,2654453760,4096,54086\n\
@@ -21,16 +22,36 @@ const MQSIM: &str = "938513000 4 264719034 16 0\n938828001 3 100 8 1\n938944000 
 const DISKSIM: &str = "0.221 5 174224064 16 0\n7961.833 0 100 8 1\n8346.206 5 0 496 0\n";
 
 fn open_as(content: impl AsRef<[u8]>, format: Option<&str>) -> Result<TraceFile> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("sample.trace");
-    std::fs::write(&path, content).unwrap();
-    let format = format.map(|name| Format::named(name).unwrap());
-    TraceFile::open(&path, format, &mut |_, _| true)
+    open_with(content, |options| {
+        options.format = format.map(|name| Format::named(name).unwrap());
+    })
+}
+
+fn options(set: impl FnOnce(&mut Options)) -> Options {
+    let mut options = Options::default();
+    set(&mut options);
+    options
+}
+
+fn open_with(content: impl AsRef<[u8]>, set: impl FnOnce(&mut Options)) -> Result<TraceFile> {
+    TraceFile::from_bytes("sample.trace", content.as_ref(), &options(set))
+}
+
+fn open_path(path: impl AsRef<Path>) -> Result<TraceFile> {
+    TraceFile::open(&[path], &Options::default(), &mut |_, _| true)
 }
 
 #[track_caller]
 fn open(content: impl AsRef<[u8]>) -> TraceFile {
     open_as(content, None).unwrap()
+}
+
+#[track_caller]
+fn refusal_has(trace: Result<TraceFile>, parts: &[&str]) {
+    let message = trace.unwrap_err().to_string();
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is not in: {message}");
+    }
 }
 
 fn drain(mut source: Box<dyn Source + '_>) -> Result<Vec<Request>> {

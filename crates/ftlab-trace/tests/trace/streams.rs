@@ -50,13 +50,13 @@ fn progress_reaches_the_total_and_can_stop_the_work() {
         calls.push((done, total));
         true
     };
-    TraceFile::open(file.path(), None, &mut record).unwrap();
+    TraceFile::open(&[&file], &Options::default(), &mut record).unwrap();
     assert!(calls.len() > 10 && calls.is_sorted());
     assert_eq!(
         calls.last(),
         Some(&(packed.len() as u64, packed.len() as u64))
     );
-    let stopped = TraceFile::open(file.path(), None, &mut |_, _| false);
+    let stopped = TraceFile::open(&[&file], &Options::default(), &mut |_, _| false);
     assert!(matches!(stopped, Err(Error::Interrupted)));
 }
 
@@ -71,7 +71,7 @@ fn a_changed_file_is_refused_even_with_its_size_and_date_kept() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "0 0 0 8 0\n5 0 8 8 0\n").unwrap();
         let modified = fs::metadata(&file).unwrap().modified().unwrap();
-        let trace = TraceFile::open(file.path(), None, &mut |_, _| true).unwrap();
+        let trace = open_path(&file).unwrap();
         fs::write(&file, changed).unwrap();
         File::set_modified(file.as_file(), modified).unwrap();
         let error = trace.streamed().requests().and_then(drain).unwrap_err();
@@ -88,7 +88,7 @@ fn a_pipe_can_be_replayed_more_than_once() {
     writer.write_all(&gzip(MSR)).unwrap();
     drop(writer);
     let path = format!("/dev/fd/{}", reader.as_raw_fd());
-    let trace = TraceFile::open(path.as_ref(), None, &mut |_, _| true).unwrap();
+    let trace = open_path(path).unwrap();
     for _ in 0..2 {
         assert_eq!(requests(&trace), requests(&open(MSR)));
     }

@@ -1,10 +1,14 @@
 //! How a trace file is read, shaped and fitted to the device.
 
-use ftlab_trace::Format;
+mod values;
+
+use ftlab_trace::{ColumnMap, Event, Format, Join, Op, Options, Shape, TimeUnit};
 
 use super::*;
+use values::{Labels, Mapping, Ops, Or, Span, Unit};
 
 choices!(Volumes { Separate = "separate", Shared = "shared" });
+choices!(OnError { Stop = "stop", Skip = "skip" });
 choices!(Fit {
     Error = "error",
     Fold = "fold",
@@ -13,23 +17,44 @@ choices!(Fit {
     Active = "active",
 });
 
-impl Named for Format {
-    fn all() -> &'static [Self] {
-        Format::all()
-    }
-
-    fn name(self) -> &'static str {
-        Format::name(self)
-    }
-
-    fn named(text: &str) -> Option<Self> {
-        Format::named(text)
-    }
-}
-
 settings!(TraceSettings, "trace." {
     /// The file's format; `--format` sets it.
     format: Option<Format> = "auto", Auto(one_of::<Format>());
+    /// A table's columns, by name or by number from 1, and any codes of its own for the
+    /// operations: `time=ts,op=rw,offset=lba,size=len,volume=disk,read=0,write=1`.
+    columns: Option<ColumnMap> = "auto", Auto(Mapping);
+    /// The unit of the file's times, in place of the format's.
+    time_unit: Option<TimeUnit> = "auto", Auto(one_of::<TimeUnit>());
+    /// The unit of the file's addresses, in place of the format's.
+    offset_unit: Option<u64> = "auto", Auto(Unit);
+    /// The unit of the file's sizes, in place of the format's.
+    size_unit: Option<u64> = "auto", Auto(Unit);
+    /// In `blkparse`, `blktrace` and `etw`, a request counts as `dispatched` to the device, or as
+    /// `queued`, before any merging.
+    event: Event = "dispatched", one_of::<Event>();
+    /// At a bad line: `stop`, or `skip` and count it.
+    on_error: OnError = "stop", one_of::<OnError>();
+    /// Times that lie further than this from the bulk of a file's are bad lines.
+    max_pause: Option<u64> = "auto", Auto(Span(values::HOUR_NS));
+    /// Several files share a clock (`merge`), follow each other (`append`), or start together
+    /// with volumes of their own (`parallel`).
+    join: Option<Join> = "auto", Auto(one_of::<Join>());
+    /// Leaves out what comes before this time, counted from the trace's first request.
+    start: u64 = "0s", Span(0);
+    /// Keeps this much time from `trace.start` on.
+    duration: Option<u64> = "all", Or("all", Span(1));
+    /// The volumes to keep.
+    select: Option<Vec<String>> = "all", Or("all", Labels);
+    /// The operations to keep.
+    keep: Option<Vec<Op>> = "all", Or("all", Ops);
+    /// Keeps at most this many requests.
+    limit: Option<u64> = "all", Or("all", Count(1, MOST_REQUESTS));
+    /// Requests arrive this many times as fast.
+    speed: f64 = "1", Number(0.000_001, 1e9);
+    /// Plays the trace this many times.
+    repeat: u64 = "1", Count(1, MOST_REQUESTS);
+    /// Repeats the trace until this much is written, and stops there.
+    until_written: Option<u64> = "none", Or("none", bytes(1, 1 << 60));
     /// For a trace larger than the device: stop (`error`), take addresses modulo the capacity
     /// (`fold`), pack the touched regions (`compact`) or `grow` the device. `active` always packs,
     /// and sizes the device to what is left.
@@ -40,13 +65,68 @@ settings!(TraceSettings, "trace." {
     volumes: Volumes = "separate", one_of::<Volumes>();
 });
 
+impl TraceSettings {
+    pub fn options(&self) -> Options {
+        Options {
+            format: self.format,
+            columns: self.columns.clone(),
+            time_unit: self.time_unit,
+            offset_unit: self.offset_unit,
+            size_unit: self.size_unit,
+            event: self.event,
+            skip_bad_lines: self.on_error == OnError::Skip,
+            max_pause_ns: self.max_pause,
+            join: self.join,
+            shape: Shape {
+                start_ns: self.start,
+                duration_ns: self.duration,
+                volumes: self.select.clone(),
+                ops: self.keep.clone(),
+                limit: self.limit,
+                speed: self.speed,
+                repeat: self.repeat,
+                until_written: self.until_written,
+            },
+        }
+    }
+}
+
+const FOR_FILES: &[&str] = &[
+    "trace.format",
+    "trace.columns",
+    "trace.time_unit",
+    "trace.offset_unit",
+    "trace.size_unit",
+    "trace.event",
+    "trace.on_error",
+    "trace.max_pause",
+    "trace.join",
+    "trace.start",
+    "trace.duration",
+    "trace.select",
+    "trace.keep",
+    "trace.limit",
+    "trace.speed",
+    "trace.repeat",
+    "trace.until_written",
+    "trace.region",
+    "trace.volumes",
+];
+
+/// Those that depend on what a file holds are among the warnings about the trace.
 pub(super) fn unused(settings: &Settings, is_file: bool) -> Vec<Unused> {
     let fit = settings.trace.fit;
     vec![
+        (!is_file, FOR_FILES, "it is for trace files"),
         (
-            !is_file,
-            &["trace.format", "trace.region", "trace.volumes"],
-            "it is for trace files",
+            settings.trace.until_written.is_some(),
+            &["trace.repeat"],
+            "trace.until_written decides how often the trace repeats",
+        ),
+        (
+            !settings.replays_by_arrival(),
+            &["trace.speed"],
+            "it needs host.replay=timed and timing.enabled=true",
         ),
         (
             fit != Fit::Compact && fit != Fit::Active,

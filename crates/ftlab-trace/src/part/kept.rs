@@ -1,9 +1,10 @@
 //! A short trace's requests, kept packed in memory so that later passes need not parse the file.
 
+use crate::stage::Boxed;
 use crate::{Op, Request};
 
 /// About two million requests. A longer trace is parsed again for each pass, in flat memory.
-const MOST_BYTES: usize = 16 << 20;
+pub(crate) const MOST_BYTES: usize = 16 << 20;
 
 /// One batch, column by column: time, offset, size, volume and operation.
 struct Batch {
@@ -64,13 +65,29 @@ impl Column {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Kept {
+pub(crate) struct Kept {
     batches: Vec<Batch>,
-    bytes: usize,
+    /// The bytes that it may yet take.
+    pub room: usize,
 }
 
 impl Kept {
+    pub fn new(room: usize) -> Self {
+        Kept {
+            batches: Vec::new(),
+            room,
+        }
+    }
+
+    /// The batches as they were given, less the empty ones.
+    pub fn replay(&self) -> Boxed<'_> {
+        let mut number = 0;
+        Box::new(move |batch: &mut Vec<Request>| {
+            number += 1;
+            Ok(self.read(number - 1, batch))
+        })
+    }
+
     /// `None` once the trace is too long to keep.
     pub fn with(mut self, batch: &[Request]) -> Option<Self> {
         if batch.is_empty() {
@@ -85,16 +102,17 @@ impl Kept {
                 u64::from(request.hint) << 2 | request.op as u64
             }),
         ];
-        self.bytes += size_of::<Batch>() + columns.iter().map(|c| c.bytes.len()).sum::<usize>();
+        let bytes = size_of::<Batch>() + columns.iter().map(|c| c.bytes.len()).sum::<usize>();
+        self.room = self.room.checked_sub(bytes)?;
         self.batches.push(Batch {
             len: batch.len(),
             columns,
         });
-        (self.bytes <= MOST_BYTES).then_some(self)
+        Some(self)
     }
 
     /// Refills `batch` with the one of this number; false past the last.
-    pub fn read(&self, number: usize, batch: &mut Vec<Request>) -> bool {
+    fn read(&self, number: usize, batch: &mut Vec<Request>) -> bool {
         batch.clear();
         let Some(Batch { len, columns }) = self.batches.get(number) else {
             return false;
@@ -140,7 +158,7 @@ mod tests {
                 op: [Op::Read, Op::Write, Op::Trim][value() as usize % 3],
             };
             let original: Vec<_> = (0..=bits).map(|_| request()).collect();
-            let kept = Kept::default().with(&original).unwrap();
+            let kept = Kept::new(MOST_BYTES).with(&original).unwrap();
             let mut batch = Vec::new();
             assert!(kept.read(0, &mut batch));
             assert_eq!(batch, original);

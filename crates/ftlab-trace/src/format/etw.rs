@@ -1,0 +1,190 @@
+//! Windows event traces as xperf dumps them (Exchange, Build, TPC-C). Each kind of event has its
+//! own columns, which a header lists between `BeginHeader` and `EndHeader`.
+
+use rustc_hash::FxHashSet;
+
+use super::row::is_one_of;
+use super::{Column, Grammar, Line, Parsed, Parser, Place, Problem, Record, Role, Row, Spec};
+use super::{TimeUnit, Units};
+use crate::error::quote;
+use crate::text::number::{after_0x, is_number};
+use crate::text::{Cut, Fields, Splitter};
+use crate::{Event, Op};
+
+pub(super) static SPEC: Spec = Spec {
+    name: "etw",
+    aliases: &["xperf"],
+    description: "Windows events: DiskRead or DiskWrite, TimeStamp (µs), ByteOffset, \
+                  IOSize (bytes), DiskNum, among others",
+    units: Units::bytes(TimeUnit::Micro),
+    recognises: |fields| op(fields.get(0)).is_some() && is_number(fields.get(1)),
+    grammar: Grammar::Lines {
+        announces: |fields| is_one_of(fields.get(0), "BeginHeader"),
+        parser: |units, options| {
+            Box::new(Etw {
+                units,
+                event: options.event,
+                splitter: Splitter::default(),
+                has_separator: false,
+                layouts: Default::default(),
+                in_header: false,
+                declared: FxHashSet::default(),
+            })
+        },
+    },
+};
+
+/// In the order of [`Layout::at`]. A flush has only the first three.
+const NEEDED: [Column; 5] = [
+    Column::new("TimeStamp", Role::Time),
+    Column::new("ElapsedTime", Role::Response),
+    Column::new("DiskNum", Role::Device),
+    Column::new("ByteOffset", Role::Address),
+    Column::new("IOSize", Role::Size),
+];
+
+/// Far more than xperf has.
+const MOST_EVENTS: usize = 10_000;
+
+fn op(name: &[u8]) -> Option<Op> {
+    let ops = [
+        ("DiskRead", Op::Read),
+        ("DiskWrite", Op::Write),
+        ("DiskFlush", Op::Flush),
+    ];
+    let found = ops.into_iter().find(|(known, _)| is_one_of(name, known));
+    found.map(|(_, op)| op)
+}
+
+struct Layout {
+    columns: Vec<Column>,
+    at: Vec<usize>,
+}
+
+impl Layout {
+    fn new(op: Op, find: impl Fn(usize) -> Parsed<usize>) -> Parsed<Layout> {
+        let needed = if op == Op::Flush { 3 } else { NEEDED.len() };
+        let at = (0..needed).map(find).collect::<Parsed<Vec<_>>>()?;
+        let mut columns = vec![Column::UNUSED; at.iter().max().map_or(0, |last| last + 1)];
+        for (&index, column) in at.iter().zip(NEEDED) {
+            columns[index] = column;
+        }
+        Ok(Layout { columns, at })
+    }
+
+    fn declared(op: Op, fields: Fields) -> Parsed<Layout> {
+        Layout::new(op, |needed| {
+            let name = NEEDED[needed].name;
+            let found = fields.iter().position(|field| is_one_of(field, name));
+            found.ok_or_else(|| {
+                let line = quote(fields.line());
+                Problem::File(format!(
+                    "the header {line} has no {name}. Use xperf's own dump."
+                ))
+            })
+        })
+    }
+
+    /// For a piece without its header. Newer dumps have a CPU before the request's pointer.
+    fn usual(op: Op, fields: Fields) -> Parsed<Layout> {
+        let pointer = 4 + usize::from(after_0x(fields.get(4)).is_none());
+        let elapsed = pointer + if op == Op::Flush { 1 } else { 3 };
+        let at = [1, elapsed, elapsed + 1, pointer + 1, pointer + 2];
+        Layout::new(op, |needed| Ok(at[needed]))
+    }
+
+    fn read<'a>(&self, op: Op, row: &Row<'a, '_>, event: Event) -> Parsed<Line<'a>> {
+        // An event is logged when its request completes.
+        let mut time_ns = row.time_ns(self.at[0])?;
+        match event {
+            Event::Dispatched => row.check_number(self.at[1])?,
+            Event::Queued => time_ns = time_ns.saturating_sub(row.time_ns(self.at[1])?),
+        }
+        let place = Place::Number(row.whole(self.at[2])?);
+        row.request(match op {
+            Op::Flush => Record::flush(time_ns, place),
+            _ => Record {
+                time_ns,
+                place,
+                offset: row.in_either_base(self.at[3], row.units.offset)?,
+                size: row.in_either_base(self.at[4], row.units.size)?,
+                op,
+            },
+        })
+    }
+}
+
+struct Etw {
+    units: Units,
+    event: Event,
+    splitter: Splitter,
+    has_separator: bool,
+    /// Indexed by [`Op`].
+    layouts: [Option<Layout>; 4],
+    in_header: bool,
+    /// The header's events, in lower case.
+    declared: FxHashSet<Vec<u8>>,
+}
+
+impl Parser for Etw {
+    fn parse<'a>(&'a mut self, line: &'a [u8]) -> Parsed<Line<'a>> {
+        // File names may hold any separator, so it is settled once.
+        if !self.has_separator {
+            let fields = self.splitter.split(line);
+            if op(fields.get(0)).is_some() {
+                self.splitter = Splitter::new(Cut::At(fields.separator()));
+                self.has_separator = true;
+            }
+        }
+        let fields = self.splitter.split(line);
+        let name = fields.get(0);
+        let Some(op) = op(name) else {
+            if is_one_of(name, "BeginHeader EndHeader") {
+                self.in_header = is_one_of(name, "BeginHeader");
+            } else if self.in_header && self.declared.len() < MOST_EVENTS {
+                self.declared.insert(name.to_ascii_lowercase());
+            } else if is_stray(fields, &self.declared) {
+                return Err(Problem::Line(format!(
+                    "field 1 (event) {} is not an event of the header. Correct or remove the line.",
+                    quote(name)
+                )));
+            }
+            return Ok(Line::Other);
+        };
+        let layout = &mut self.layouts[op as usize];
+        if self.in_header && !is_number(fields.get(1)) || is_one_of(fields.get(1), "TimeStamp") {
+            self.declared.insert(name.to_ascii_lowercase());
+            *layout = Some(Layout::declared(op, fields)?);
+            return Ok(Line::Other);
+        }
+        let usual;
+        let layout = match layout {
+            Some(declared) => &*declared,
+            None => {
+                usual = Layout::usual(op, fields)?;
+                &usual
+            }
+        };
+        let row = Row {
+            columns: &layout.columns,
+            units: self.units,
+            fields,
+        };
+        layout.read(op, &row, self.event)
+    }
+
+    fn units(&self) -> Units {
+        self.units
+    }
+
+    fn time_field(&self) -> Option<usize> {
+        let layout = self.layouts.iter().flatten().next();
+        Some(layout.map_or(1, |layout| layout.at[0]) + 1)
+    }
+}
+
+/// Whether a line is as long as a disk's event, under a name that the header does not have.
+fn is_stray(fields: Fields, declared: &FxHashSet<Vec<u8>>) -> bool {
+    let is_declared = || declared.contains(&fields.get(0).to_ascii_lowercase());
+    fields.len() >= 9 && is_number(fields.get(1)) && !declared.is_empty() && !is_declared()
+}

@@ -1,0 +1,72 @@
+//! What a line of a trace comes to.
+
+use crate::{Format, Op};
+
+pub(super) const MAX_SIZE: u64 = 1 << 30;
+/// Leaves the simulator room to round and add addresses without overflow.
+pub(super) const MAX_END: u64 = 1 << 62;
+
+pub(crate) const TOO_LONG: &str =
+    "the line is over 64 KiB long. A trace has one request on each line.";
+
+/// A request in nanoseconds and bytes, on the file's own clock.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Record<'a> {
+    pub time_ns: u64,
+    pub place: Place<'a>,
+    pub offset: u64,
+    pub size: u64,
+    pub op: Op,
+}
+
+impl<'a> Record<'a> {
+    pub(super) fn flush(time_ns: u64, place: Place<'a>) -> Self {
+        Record {
+            time_ns,
+            place,
+            offset: 0,
+            size: 0,
+            op: Op::Flush,
+        }
+    }
+
+    /// Not empty, and within the limits.
+    #[inline(always)]
+    pub(super) fn is_ordinary(&self) -> bool {
+        (1..=MAX_SIZE).contains(&self.size) && self.offset <= MAX_END - self.size
+    }
+}
+
+/// How a format names a volume.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Place<'a> {
+    Number(u64),
+    /// A host, in any letter case, and its disk.
+    Disk(&'a [u8], u64),
+    /// Linux's major and minor numbers.
+    Device(u32, u32),
+    Name(&'a [u8]),
+}
+
+pub(crate) enum Line<'a> {
+    Request(Record<'a>),
+    /// The driver handed this request back, so its next dispatch is no new request.
+    Requeue(Record<'a>),
+    /// A request that is recorded as neither a read nor a write.
+    Untyped,
+    /// A title, a comment or another kind of event.
+    Other,
+    /// The file is in this format, not in the one detected.
+    Overturns(Format),
+}
+
+/// What is wrong and how to mend it. The reader adds where it is.
+#[derive(Debug)]
+pub(crate) enum Problem {
+    /// The user may choose to skip this.
+    Line(String),
+    /// Skipping this would misread the other lines.
+    File(String),
+}
+
+pub(crate) type Parsed<T> = Result<T, Problem>;

@@ -1,0 +1,363 @@
+//! Any table with a request on each line, its columns found by name or by number.
+
+use std::time::UNIX_EPOCH;
+
+use super::column_map::COLUMNS;
+use super::row::{is_one_of, op_named};
+use super::titles::Titles;
+use super::{Column, ColumnMap, Grammar, Line, Parsed, Parser, Place, Problem, Record, Role, Row};
+use super::{Spec, TimeUnit, Units, header};
+use crate::error::{printable, quote};
+use crate::text::number::{self, is_number};
+use crate::text::{Cut, Fields, Splitter, words};
+use crate::{Op, Options};
+
+pub(super) static SPEC: Spec = Spec {
+    name: "table",
+    aliases: &["csv", "parquet"],
+    description: "any CSV or Parquet table: arrival_ns, op, offset (bytes), size (bytes), volume, \
+                  or as trace.columns says",
+    units: Units::bytes(TimeUnit::Nano),
+    recognises: |_| false,
+    grammar: Grammar::Lines {
+        announces,
+        parser: |units, options| {
+            Box::new(Table {
+                map: options.columns.clone().unwrap_or_default(),
+                options: options.clone(),
+                units,
+                splitter: Splitter::default(),
+                titles: Titles::default(),
+                layout: None,
+                nearest_header: None,
+            })
+        },
+    },
+};
+
+const TIME: usize = 0;
+const OP: usize = 1;
+const OFFSET: usize = 2;
+const SIZE: usize = 3;
+const VOLUME: usize = 4;
+
+/// Each with the names that it has unless the user gives another.
+const ROLES: [(Column, &str); COLUMNS] = [
+    (Column::new("time", Role::Time), "arrival_ns time timestamp"),
+    (Column::new("op", Role::Op), "op"),
+    (Column::new("offset", Role::Address), "offset"),
+    (Column::new("size", Role::Size), "size"),
+    (Column::new("volume", Role::Device), "volume"),
+];
+
+/// Commas come late, since they also turn up within numbers.
+const SEPARATORS: [u8; 5] = *b";\t|, ";
+const LONGEST_VOLUME: usize = 255;
+
+/// A header that leaves no doubt: it has the time in nanoseconds, or no column that could be one.
+fn announces(fields: Fields) -> bool {
+    let has = |name| words(fields.line()).any(|word| is_one_of(word, name));
+    let timeless = || words(fields.line()).all(|word| is_one_of(word, "op offset size volume"));
+    !fields.is_empty()
+        && has("op")
+        && has("offset")
+        && has("size")
+        && (has("arrival_ns") || timeless())
+}
+
+struct Table {
+    map: ColumnMap,
+    options: Options,
+    units: Units,
+    splitter: Splitter,
+    titles: Titles,
+    layout: Option<Layout>,
+    /// The line that came nearest to being the header: how many columns it lacks, the first of
+    /// those, and its text.
+    nearest_header: Option<(usize, usize, String)>,
+}
+
+struct Layout {
+    /// Where each of [`ROLES`] is.
+    at: [Option<usize>; COLUMNS],
+    columns: Vec<Column>,
+    knows_time_unit: bool,
+}
+
+impl Parser for Table {
+    fn parse<'a>(&'a mut self, line: &'a [u8]) -> Parsed<Line<'a>> {
+        if self.layout.is_none() && !self.look_at(line)? {
+            return Ok(Line::Other);
+        }
+        let fields = self.splitter.split(line);
+        let Some(layout) = self.layout.as_ref().filter(|_| !fields.is_empty()) else {
+            return Ok(Line::Other);
+        };
+        let row = Row {
+            columns: &layout.columns,
+            units: self.units,
+            fields,
+        };
+        match layout.read(&row, &self.map) {
+            Ok(read) => {
+                self.titles.close();
+                Ok(read)
+            }
+            Err(problem) => self.titles.add_or_excuse(line, 1, problem),
+        }
+    }
+
+    fn units(&self) -> Units {
+        self.units
+    }
+
+    fn time_field(&self) -> Option<usize> {
+        Some(self.layout.as_ref()?.at[TIME]? + 1)
+    }
+
+    fn why_empty(&self) -> Option<String> {
+        let (_, role, line) = self
+            .nearest_header
+            .as_ref()
+            .filter(|_| self.layout.is_none())?;
+        let (key, given) = (ROLES[*role].0.name, self.map.columns()[*role]);
+        Some(format!(
+            "{line} has no column {} for the {key}. Set trace.columns to the columns' names or \
+             numbers, as in time=ts,op=rw,offset=3,size=4.",
+            quote(given.unwrap_or(key).as_bytes())
+        ))
+    }
+}
+
+impl Table {
+    /// Looks for the layout in a line above the requests. True if it is the first of them.
+    #[cold]
+    fn look_at(&mut self, line: &[u8]) -> Parsed<bool> {
+        let given = self.map.columns();
+        let by_number = (0..COLUMNS).all(|role| match given[role] {
+            Some(column) => column.parse::<usize>().is_ok(),
+            None => role == TIME || role == VOLUME,
+        });
+        // Some programs write their header as a comment.
+        let uncommented = line.strip_prefix(b"#").filter(|_| !by_number);
+        let text = uncommented.unwrap_or(line);
+        let mut is_blank = true;
+        for separator in SEPARATORS {
+            let mut splitter = Splitter::new(Cut::At(separator));
+            let fields = splitter.split(text);
+            is_blank &= fields.is_empty() || uncommented.is_some();
+            // Tabs that only line the columns up count as blanks.
+            if fields.is_empty()
+                || separator == b'\t' && !by_number && text.windows(2).any(|pair| pair == b"\t\t")
+            {
+                continue;
+            }
+            let Some(at) = self.find(fields) else {
+                continue;
+            };
+            let is_data = |role: usize| at[role].is_some_and(|at| is_amount(fields.get(at)));
+            if by_number && !is_data(OFFSET) && !is_data(SIZE) {
+                continue;
+            }
+            self.settle(at, fields, by_number)?;
+            self.splitter = Splitter::new(Cut::At(separator));
+            if !by_number {
+                self.titles.add(line)?;
+            }
+            return Ok(by_number);
+        }
+        if is_blank {
+            return Ok(false);
+        }
+        if by_number && words(line).filter(|word| is_number(word)).count() >= 3 {
+            return Err(Problem::Line(format!(
+                "{} has no request in the columns {}. Correct the line, or trace.columns.",
+                quote(line),
+                self.map
+            )));
+        }
+        match self.why_empty().filter(|_| self.titles.is_full()) {
+            Some(problem) => Err(Problem::File(problem)),
+            None => self.titles.add(line).map(|_| false),
+        }
+    }
+
+    /// Where each column is, if the line has all that are needed.
+    fn find(&mut self, fields: Fields) -> Option<[Option<usize>; COLUMNS]> {
+        let given = self.map.columns();
+        let named = |name: &str| {
+            let mut fields = fields.iter();
+            fields.position(|field| field.eq_ignore_ascii_case(name.as_bytes()))
+        };
+        let mut at: [_; COLUMNS] = std::array::from_fn(|role| {
+            match given[role].map(|column| (column, column.parse::<usize>())) {
+                Some((_, Ok(number))) => number.checked_sub(1).filter(|&at| at < fields.len()),
+                Some((name, _)) => named(name),
+                None => ROLES[role].1.split(' ').find_map(named),
+            }
+        });
+        // A column that the user gave one part plays no other by its name.
+        for role in (0..COLUMNS).filter(|&role| given[role].is_none()) {
+            if (0..COLUMNS).any(|other| other != role && at[other] == at[role]) {
+                at[role] = None;
+            }
+        }
+        let is_needed = |role: usize| given[role].is_some() || (OP..=SIZE).contains(&role);
+        let missing = (0..COLUMNS).filter(|&role| at[role].is_none() && is_needed(role));
+        let missing: Vec<_> = missing.collect();
+        let Some(&first) = missing.first() else {
+            return Some(at);
+        };
+        let nearest = self.nearest_header.as_ref();
+        if nearest.is_none_or(|(fewest, ..)| missing.len() < *fewest) {
+            self.nearest_header = Some((missing.len(), first, quote(fields.line())));
+        }
+        None
+    }
+
+    /// Takes each unit from the user, or else from the column's name.
+    fn settle(
+        &mut self,
+        at: [Option<usize>; COLUMNS],
+        fields: Fields,
+        is_data: bool,
+    ) -> Parsed<()> {
+        let name = |role: usize| {
+            let name = at[role].filter(|_| !is_data).map(|at| fields.get(at));
+            printable(&String::from_utf8_lossy(name.unwrap_or_default()))
+        };
+        let size_unit = |role: usize, given: Option<u64>| {
+            given.or(header::size_unit(&name(role))).ok_or_else(|| {
+                Problem::File(format!(
+                    "the column {} may count blocks of any size. Set trace.{}_unit to sectors, \
+                     bytes or a size such as 4KiB.",
+                    quote(name(role).as_bytes()),
+                    ROLES[role].0.name
+                ))
+            })
+        };
+        let time_unit = self.options.time_unit.or(header::time_unit(&name(TIME)));
+        self.units = Units {
+            time: time_unit.unwrap_or(TimeUnit::Nano),
+            offset: size_unit(OFFSET, self.options.offset_unit)?,
+            size: size_unit(SIZE, self.options.size_unit)?,
+        };
+        let width = if is_data { width(fields) } else { fields.len() };
+        let mut columns = vec![Column::UNUSED; width];
+        for (at, (column, _)) in at.into_iter().zip(ROLES) {
+            let Some(slot) = at.map(|at| &mut columns[at]) else {
+                continue;
+            };
+            if slot.role != Role::Other {
+                return Err(Problem::File(format!(
+                    "trace.columns takes the {} and the {} from one column. Correct it.",
+                    slot.name, column.name
+                )));
+            }
+            *slot = column;
+        }
+        self.layout = Some(Layout {
+            at,
+            columns,
+            knows_time_unit: time_unit.is_some(),
+        });
+        Ok(())
+    }
+}
+
+fn is_amount(text: &[u8]) -> bool {
+    is_number(text) || number::after_0x(text).is_some()
+}
+
+/// The number of fields, with any empty ones at the end.
+fn width(fields: Fields) -> usize {
+    let separator = fields.separator();
+    let line = fields.line().iter().rev();
+    let tail = line.take_while(|&&byte| byte == separator || b" \"".contains(&byte));
+    fields.len()
+        + tail
+            .filter(|&&byte| byte == separator && byte != b' ')
+            .count()
+}
+
+impl Layout {
+    fn read<'a>(&self, row: &Row<'a, '_>, map: &ColumnMap) -> Parsed<Line<'a>> {
+        let count = row.fields.len();
+        if count != self.columns.len() && !(count..=width(row.fields)).contains(&self.columns.len())
+        {
+            return Err(row.miscount());
+        }
+        let at = |role: usize| self.at[role].unwrap_or_default();
+        let op = op(row, at(OP), map)?;
+        let time_ns = self.at[TIME].map_or(Ok(0), |at| self.time_ns(row, at))?;
+        let place = self.at[VOLUME].map_or(Ok(Place::Number(0)), |at| volume(row, at))?;
+        row.request(match op {
+            Op::Flush => Record::flush(time_ns, place),
+            _ => Record {
+                time_ns,
+                place,
+                offset: row.in_either_base(at(OFFSET), row.units.offset)?,
+                size: row.in_either_base(at(SIZE), row.units.size)?,
+                op,
+            },
+        })
+    }
+
+    fn time_ns(&self, row: &Row, at: usize) -> Parsed<u64> {
+        let text = row.fields.get(at);
+        if text.get(4) == Some(&b'-') && text.get(7) == Some(&b'-') {
+            let problem = "is not a date such as 2024-01-05 12:30:00.25, in UTC or with no zone. \
+                           Correct or remove the line.";
+            return date_ns(text).ok_or_else(|| row.fault(at, problem));
+        }
+        let time_ns = row.time_ns(at)?;
+        if !self.knows_time_unit {
+            let problem = "nothing says what unit the times are in. \
+                           Set trace.time_unit to ns, us, ms or s.";
+            return Err(Problem::File(problem.into()));
+        }
+        Ok(time_ns)
+    }
+}
+
+fn date_ns(text: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(text).ok().filter(|text| text.is_ascii())?;
+    let text = text.to_ascii_uppercase();
+    let mut zones = ["Z", "+00:00", "+0000", " UTC"].into_iter();
+    let local = zones
+        .find_map(|zone| text.strip_suffix(zone))
+        .unwrap_or(&text);
+    // The library lets some text after the seconds pass.
+    let is_fraction = |byte: u8| byte.is_ascii_digit() || byte == b'.';
+    let date = Some(local).filter(|local| local.bytes().skip(19).all(is_fraction))?;
+    let since = humantime::parse_rfc3339_weak(date)
+        .ok()?
+        .duration_since(UNIX_EPOCH);
+    since.ok()?.as_nanos().try_into().ok()
+}
+
+fn op(row: &Row, at: usize, map: &ColumnMap) -> Parsed<Op> {
+    let text = row.fields.get(at);
+    match map.op(text).or_else(|| op_named(text)) {
+        Some(op) => Ok(op),
+        None if is_one_of(text, "flush f sync") => Ok(Op::Flush),
+        None if is_one_of(text, "discard d unmap") => Ok(Op::Trim),
+        None => Err(row.fault(
+            at,
+            "is not read, write, trim or flush. \
+             Add the table's own codes to trace.columns, as in read=0,write=1.",
+        )),
+    }
+}
+
+fn volume<'a>(row: &Row<'a, '_>, at: usize) -> Parsed<Place<'a>> {
+    let text = row.fields.get(at);
+    match number::whole(text) {
+        Ok(number) => Ok(Place::Number(number)),
+        Err(_) if (1..=LONGEST_VOLUME).contains(&text.len()) => Ok(Place::Name(text)),
+        Err(_) => Err(row.fault(
+            at,
+            "is not a number, or a name of 1 to 255 bytes. Correct it.",
+        )),
+    }
+}

@@ -1,0 +1,219 @@
+//! One pass from lines to requests. Opening and replaying share it, so they can't disagree.
+
+use std::ops::RangeInclusive;
+
+use super::volumes::Volumes;
+use crate::error::span;
+use crate::format::blktrace::Records;
+use crate::format::{Line, Parsed, Parser, Problem, Record, ShortCut, TOO_LONG};
+use crate::input::Input;
+use crate::request::BATCH;
+use crate::text::{Lines, MAX_LINE_BYTES};
+use crate::{Error, Format, Op, Options, Request, Result, Units};
+
+/// The [`Request::hint`] that marks a [`Line::Requeue`] until the files have been merged.
+pub(crate) const REQUEUED: u8 = u8::MAX;
+
+pub(super) enum Step {
+    More,
+    End,
+    /// A line showed the file to be in this format, not the detected one.
+    Overturned(Format),
+}
+
+/// How one file is to be read.
+#[derive(Clone)]
+pub(super) struct Reading {
+    pub format: Format,
+    /// Times outside this are wild.
+    pub tame_ns: RangeInclusive<u64>,
+}
+
+/// The lines that gave no request, though they might have.
+#[derive(Default)]
+pub(crate) struct LeftOut {
+    pub empty: u64,
+    pub untyped: u64,
+    pub skipped: u64,
+    /// Where the first skipped line is, and what is wrong with it.
+    pub first_skipped: Option<String>,
+    pub requeues: u64,
+}
+
+enum Feed<'a> {
+    Text(Lines<'a>, Box<dyn Parser>, Option<ShortCut>),
+    Binary(Records<'a>),
+}
+
+pub(super) struct Reader<'a> {
+    feed: Feed<'a>,
+    pub sink: Sink<'a>,
+}
+
+/// Takes what the lines come to.
+pub(super) struct Sink<'a> {
+    input: &'a Input,
+    reading: Reading,
+    skips: bool,
+    pub volumes: Volumes,
+    pub left_out: LeftOut,
+}
+
+impl<'a> Reader<'a> {
+    /// `provisional` says that the format was detected from the first lines alone.
+    pub fn new(
+        input: &'a Input,
+        reading: &Reading,
+        options: &Options,
+        provisional: bool,
+    ) -> Result<Self> {
+        let (bytes, format, skips) = (input.bytes()?, reading.format, options.skip_bad_lines);
+        let feed = match format.parser(options, provisional) {
+            Some(parser) => {
+                let lines = Lines::new(bytes.into_text(skips)?);
+                Feed::Text(lines, parser, format.short_cut(options))
+            }
+            None => Feed::Binary(Records::new(bytes, format.units(options), options.event)),
+        };
+        let sink = Sink {
+            input,
+            reading: reading.clone(),
+            skips,
+            volumes: Volumes::default(),
+            left_out: LeftOut::default(),
+        };
+        Ok(Reader { feed, sink })
+    }
+
+    pub fn position(&self) -> u64 {
+        match &self.feed {
+            Feed::Text(lines, ..) => lines.position(),
+            Feed::Binary(records) => records.position(),
+        }
+    }
+
+    /// The units so far, and whether there have been times.
+    pub fn units(&self) -> (Units, bool) {
+        match &self.feed {
+            Feed::Text(_, parser, _) => (parser.units(), parser.time_field().is_some()),
+            Feed::Binary(records) => (records.units, true),
+        }
+    }
+
+    pub fn why_empty(&self) -> Option<String> {
+        match &self.feed {
+            Feed::Text(_, parser, _) => parser.why_empty(),
+            Feed::Binary(records) => records.why_empty(),
+        }
+    }
+
+    /// Refills `batch` from a bounded number of lines, which may hold no request. Times are on
+    /// the file's clock, and volumes are numbered in order of first appearance.
+    pub fn read(&mut self, batch: &mut Vec<Request>) -> Result<Step> {
+        batch.clear();
+        let sink = &mut self.sink;
+        for _ in 0..BATCH {
+            let (number, parsed) = match &mut self.feed {
+                Feed::Text(lines, parser, short_cut) => {
+                    // Above the first request, only the parser can tell one from a header.
+                    let short_cut = short_cut.filter(|_| !sink.volumes.labels.is_empty());
+                    if let Some((number, record)) = short_cut.and_then(|cut| lines.next_if(cut)) {
+                        (number, Ok(Line::Request(record)))
+                    } else {
+                        match lines.next()? {
+                            None => return Ok(Step::End),
+                            Some((number, line)) if line.len() > MAX_LINE_BYTES => {
+                                (number, Err(Problem::Line(TOO_LONG.into())))
+                            }
+                            Some((number, line)) => (number, parser.parse(line)),
+                        }
+                    }
+                }
+                Feed::Binary(records) => match records.next()? {
+                    None => return Ok(Step::End),
+                    Some(record) => record,
+                },
+            };
+            let (record, hint) = match parsed {
+                Ok(Line::Request(record)) => (record, 0),
+                Ok(Line::Requeue(record)) => (record, REQUEUED),
+                Ok(Line::Other) => continue,
+                Ok(Line::Overturns(rival)) => return Ok(Step::Overturned(rival)),
+                Ok(Line::Untyped) => {
+                    sink.left_out.untyped += 1;
+                    continue;
+                }
+                Err(problem) => {
+                    sink.refuse(number, problem)?;
+                    continue;
+                }
+            };
+            if record.size == 0 && record.op != Op::Flush {
+                sink.left_out.empty += 1;
+            } else if !sink.reading.tame_ns.contains(&record.time_ns) {
+                let time_ns = record.time_ns;
+                sink.refuse(number, wild(time_ns, &sink.reading.tame_ns, &self.feed))?;
+            } else if let Err(problem) = sink.admit(&record, hint, batch) {
+                sink.refuse(number, problem)?;
+            }
+        }
+        Ok(Step::More)
+    }
+}
+
+#[cold]
+fn wild(time_ns: u64, tame_ns: &RangeInclusive<u64>, feed: &Feed) -> Problem {
+    let field = match feed {
+        Feed::Text(_, parser, _) => parser.time_field(),
+        Feed::Binary(_) => None,
+    };
+    let field = field.map_or("its time".into(), |field| format!("field {field} (time)"));
+    let distance = match time_ns.checked_sub(*tame_ns.end()) {
+        Some(late_ns) => format!("{} after", span(late_ns)),
+        None => format!("{} before", span(tame_ns.start() - time_ns)),
+    };
+    Problem::Line(format!(
+        "{field} lies {distance} the rest of the trace. \
+         Correct the line or, if that pause is real, raise trace.max_pause."
+    ))
+}
+
+impl Sink<'_> {
+    #[inline(always)]
+    fn admit(&mut self, record: &Record, hint: u8, batch: &mut Vec<Request>) -> Parsed<()> {
+        self.left_out.requeues += u64::from(hint == REQUEUED);
+        batch.push(Request {
+            volume: self.volumes.number(record.place)?,
+            arrival_ns: record.time_ns,
+            offset: record.offset,
+            size: record.size,
+            hint,
+            op: record.op,
+        });
+        Ok(())
+    }
+
+    /// Counts a bad line, if it may be skipped.
+    #[cold]
+    fn refuse(&mut self, number: u64, problem: Problem) -> Result<()> {
+        let (format, file) = (self.reading.format, self.input.label());
+        let unit = if format.is_binary() { "record" } else { "line" };
+        let located = |problem| {
+            let format = format.name();
+            format!("{file}, {unit} {number}: {problem} (Read as {format}.)")
+        };
+        match problem {
+            Problem::Line(problem) if self.skips => {
+                self.left_out.skipped += 1;
+                let first = &mut self.left_out.first_skipped;
+                first.get_or_insert_with(|| located(problem));
+                Ok(())
+            }
+            Problem::Line(problem) => Err(Error::Input(format!(
+                "{} To skip and count bad {unit}s, set trace.on_error=skip.",
+                located(problem)
+            ))),
+            Problem::File(problem) => Err(Error::Input(located(problem))),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Numbers a file's volumes as they appear.
+
+use rustc_hash::FxHashMap;
+
+use crate::error::printable;
+use crate::format::{Parsed, Place, Problem};
+
+pub(crate) const MAX_VOLUMES: usize = 1 << 16;
+
+/// A [`Place`]'s text, its number, and which kind it is.
+type Key = (Vec<u8>, u64, u8);
+
+#[derive(Default)]
+pub(super) struct Volumes {
+    pub labels: Vec<String>,
+    numbers: FxHashMap<Key, u32>,
+    /// The last request's key and number. Its buffer is reused, so that no line allocates.
+    key: Key,
+    last: Option<u32>,
+}
+
+impl Volumes {
+    #[inline(always)]
+    pub fn number(&mut self, place: Place) -> Parsed<u32> {
+        let (text, number, kind): (&[u8], _, _) = match place {
+            Place::Number(number) => (b"", number, 0),
+            Place::Disk(host, disk) => (host, disk, 1),
+            Place::Device(major, minor) => (b"", u64::from(major) << 32 | u64::from(minor), 2),
+            Place::Name(name) => (name, 0, 3),
+        };
+        let folds_case = matches!(place, Place::Disk(..));
+        let same_text = match folds_case {
+            true => self.key.0.eq_ignore_ascii_case(text),
+            false => self.key.0.iter().eq(text),
+        };
+        match self.last {
+            Some(last) if same_text && (self.key.1, self.key.2) == (number, kind) => Ok(last),
+            _ => {
+                self.key.0.clear();
+                self.key.0.extend_from_slice(text);
+                if folds_case {
+                    self.key.0.make_ascii_lowercase();
+                }
+                (self.key.1, self.key.2) = (number, kind);
+                self.look_up(place)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, place: Place) -> Parsed<u32> {
+        let number = match self.numbers.get(&self.key) {
+            Some(&number) => number,
+            None => self.add(place)?,
+        };
+        Ok(*self.last.insert(number))
+    }
+
+    #[cold]
+    fn add(&mut self, place: Place) -> Parsed<u32> {
+        let text = match str::from_utf8(&self.key.0) {
+            Ok(text) => printable(text),
+            Err(_) => self.key.0.escape_ascii().to_string(),
+        };
+        let label = match place {
+            Place::Number(number) => number.to_string(),
+            Place::Disk(_, disk) => format!("{text}_{disk}"),
+            Place::Device(major, minor) => format!("{major}:{minor}"),
+            Place::Name(_) => text,
+        };
+        if self.labels.len() == MAX_VOLUMES {
+            return Err(Problem::File(format!(
+                "volume {label} is one more than the 65,536 allowed. \
+                 Check the order of the columns, or split the trace."
+            )));
+        }
+        let number = self.labels.len() as u32;
+        self.numbers.insert(self.key.clone(), number);
+        self.labels.push(label);
+        Ok(number)
+    }
+}

@@ -1,0 +1,180 @@
+//! Several files as one trace: when each starts, and which volumes they share.
+
+use rustc_hash::FxHashMap;
+
+use super::MAX_SPAN_NS;
+use crate::error::span;
+use crate::part::pauses::longest_believed;
+use crate::part::{MAX_VOLUMES, Part, REQUEUED};
+use crate::stage::{self, Boxed, Merge};
+use crate::{Error, Join, Options, Request, Result};
+
+const CHOICES: &str = "Say how they join, with one of:\n  \
+    trace.join=append     one after another, in the order given\n  \
+    trace.join=parallel   starting together, each with volumes of its own\n  \
+    trace.join=merge      by their times, as files that share a clock";
+
+/// More requeued requests than any device's queue holds.
+const MOST_REQUEUED: usize = 1 << 16;
+
+pub(super) struct Joined {
+    pub parts: Vec<Part>,
+    /// For each part, when its earliest request arrives, and the trace's numbers for its volumes.
+    places: Vec<(u64, Vec<u32>)>,
+    pub labels: Vec<String>,
+    pub length_ns: u64,
+}
+
+impl Joined {
+    /// Each part must have a request.
+    pub fn new(parts: Vec<Part>, options: &Options) -> Result<Joined> {
+        let join = options.join.map_or_else(|| evident(&parts, options), Ok)?;
+        let starts = parts.iter().map(|part| part.found.tally.all_ns.0);
+        let earliest_ns = starts.min().unwrap_or(0);
+        let (mut places, mut labels, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let (mut length_ns, mut gap_ns) = (0u64, 0);
+        for (index, part) in parts.iter().enumerate() {
+            let tally = &part.found.tally;
+            let start_ns = match join {
+                Join::Merge => tally.all_ns.0 - earliest_ns,
+                Join::Append => length_ns + gap_ns,
+                Join::Parallel => 0,
+            };
+            length_ns = length_ns.max(start_ns.saturating_add(tally.length_ns()));
+            gap_ns = tally.mean_gap_ns();
+            if length_ns > MAX_SPAN_NS {
+                return Err(part.input.error(
+                    "its times make the trace over 100 years long. \
+                     Check --format and trace.time_unit.",
+                ));
+            }
+            let volumes = part.found.labels.iter().map(|label| {
+                let label = match join {
+                    Join::Parallel if parts.len() > 1 => format!("{}/{label}", index + 1),
+                    _ => label.clone(),
+                };
+                *numbers.entry(label).or_insert_with_key(|label| {
+                    labels.push(label.clone());
+                    labels.len() as u32 - 1
+                })
+            });
+            places.push((start_ns, volumes.collect()));
+            if labels.len() > MAX_VOLUMES {
+                let problem = "with it the trace has over 65,536 volumes. Give fewer files.";
+                return Err(part.input.error(problem));
+            }
+        }
+        Ok(Joined {
+            parts,
+            places,
+            labels,
+            length_ns,
+        })
+    }
+
+    /// Whether [`Self::requests`] gives just what the one file's first pass did.
+    pub fn is_as_filed(&self) -> bool {
+        matches!(self.parts.as_slice(), [Part { found, .. }]
+            if found.disorder.requests == 0
+                && found.left_out.requeues == 0
+                && found.labels.len() == self.labels.len())
+    }
+
+    /// A fresh pass, from time 0.
+    pub fn requests<'a>(&'a self, options: &'a Options) -> Boxed<'a> {
+        let placed = self.parts.iter().zip(&self.places).map(|(part, place)| {
+            let (&(start_ns, ref volumes), earliest_ns) = (place, part.found.tally.all_ns.0);
+            let stage = stage::map(stage::lazy(|| part.sorted(options)), move |batch| {
+                for request in batch {
+                    request.arrival_ns = request.arrival_ns - earliest_ns + start_ns;
+                    request.volume = volumes[request.volume as usize];
+                }
+                Ok(())
+            });
+            (start_ns, stage)
+        });
+        let merged = Merge::of(placed);
+        match self
+            .parts
+            .iter()
+            .any(|part| part.found.left_out.requeues > 0)
+        {
+            true => once_each(merged),
+            false => merged,
+        }
+    }
+}
+
+/// Drops each requeue, and the second dispatch that follows it, perhaps on another CPU.
+fn once_each(stage: Boxed) -> Boxed {
+    let mut requeued = FxHashMap::<_, u32>::default();
+    stage::map(stage, move |batch| {
+        batch.retain(|request: &Request| {
+            let key = (request.volume, request.offset, request.op as u8);
+            if request.hint == REQUEUED {
+                if requeued.len() < MOST_REQUEUED {
+                    *requeued.entry(key).or_default() += 1;
+                }
+                return false;
+            }
+            let Some(waiting) = requeued.remove(&key) else {
+                return true;
+            };
+            requeued.extend((waiting > 1).then_some((key, waiting - 1)));
+            false
+        });
+        Ok(())
+    })
+}
+
+/// How the files join, where their content leaves no doubt.
+fn evident(parts: &[Part], options: &Options) -> Result<Join> {
+    let doubt = |a: &Part, b: &Part, finding: &str| {
+        let (a, b) = (a.input.label(), b.input.label());
+        Err(Error::Input(format!("{a} and {b} {finding}. {CHOICES}")))
+    };
+    let kind = |part: &Part| (part.format(), part.found.timed);
+    if let Some(other) = parts.iter().find(|part| kind(part) != kind(&parts[0])) {
+        let [a, b] = [&parts[0], other].map(|part| part.format().name());
+        let finding =
+            format!("are not alike, being read as {a} and {b}. If they should be, give --format");
+        return doubt(&parts[0], other, &finding);
+    }
+    if parts.iter().all(|part| !part.found.timed) {
+        return Ok(Join::Append);
+    }
+    let mut by_start: Vec<_> = parts.iter().collect();
+    by_start.sort_by_key(|part| part.found.tally.all_ns);
+    let end_ns = |part: &Part| part.found.tally.all_ns.1;
+    let spans = parts.iter().map(|part| part.found.tally.length_ns());
+    let requests = parts.iter().map(|part| part.found.tally.total()).sum();
+    let believed_ns = longest_believed(spans.fold(0, u64::saturating_add), requests);
+    // The part that reaches furthest so far: of all, and of those that have each volume.
+    let (mut furthest, mut by_volume) = (by_start[0], FxHashMap::<_, &Part>::default());
+    for part in by_start {
+        let pause_ns = part.found.tally.all_ns.0.saturating_sub(end_ns(furthest));
+        if pause_ns > options.max_pause_ns.unwrap_or(believed_ns) {
+            return doubt(furthest, part, &format!("lie {} apart", span(pause_ns)));
+        }
+        for label in &part.found.labels {
+            if let Some(before) = by_volume.insert(label, part)
+                && clocks_clash(before, part)
+            {
+                let finding = format!("both have volume {label} over the same times");
+                return doubt(before, part, &finding);
+            }
+        }
+        furthest = std::cmp::max_by_key(furthest, part, |part| end_ns(part));
+    }
+    Ok(Join::Merge)
+}
+
+/// Parts cut from one capture overlap a little at most, unless they are those of its CPUs.
+fn clocks_clash(before: &Part, after: &Part) -> bool {
+    let (first, second) = (&before.found.tally, &after.found.tally);
+    if after.format().is_binary() {
+        return first.fingerprint() == second.fingerprint();
+    }
+    let overlap_ns = first.all_ns.1.saturating_sub(second.all_ns.0);
+    overlap_ns > first.length_ns().min(second.length_ns()) / 100 || first.all_ns == second.all_ns
+}
