@@ -20,6 +20,7 @@ ALL_DIRTY = {**PARALLEL, "mapping.batch_update": False, "workload.read_ratio": 0
 HAT = {"ftl": "hat"}
 TREE = {"ftl": "treeftl", "mapping.cache": "32KiB"}
 APS = {**TREE, "ftl": "aps"}
+CUT = {**DFTL, "power.cut_time": "1s"}
 STEADY = {"precondition": "steady"}
 PRICED = {"energy.model": "operation"}
 # Each setting: another value, and what it needs in order to matter.
@@ -52,6 +53,7 @@ ROWS = {
     "mapping.prefetch": (3, DFTL),
     "mapping.batch_update": (False, DFTL),
     "mapping.lazy_copying": (False, DFTL),
+    "mapping.write_through": (True, DFTL),
     "mapping.concurrency": (1, DFTL),
     "mapping.page_share": (0.2, {"ftl": "cdftl", "mapping.cache": "16KiB"}),
     "allocation.policy": ("static", {}),
@@ -76,6 +78,8 @@ ROWS = {
     "pcm.queue_depth": (1, HAT),
     "pcm.read_current": ("1mA", HAT),
     "pcm.write_current": ("1mA", HAT),
+    "buffer.size": ("16KiB", {}),
+    "buffer.policy": ("fab", {"buffer.size": "64KiB"}),
     "buffer.access": ("3us", TREE),
     "buffer.always_read": (True, TREE),
     "buffer.search": ("10ns", TREE),
@@ -83,6 +87,13 @@ ROWS = {
     "buffer.idle_delay": ("10us", {**TREE, "buffer.idle_flush": True}),
     "aps.interval": (50, APS),
     "aps.step": (0.25, APS),
+    "ram.budget": ("4KiB", DFTL),
+    "ram.rest": ("buffer", {**DFTL, "ram.budget": "16KiB"}),
+    "power.cut_time": ("1s", {}),
+    "power.cut_operation": (100, {}),
+    "power.recovery": ("directory", CUT),
+    "power.save_interval": (500, {**CUT, "power.recovery": "directory"}),
+    "power.oob_size": (64, CUT),
     "host.flush_at_end": (True, DFTL),
     "host.queue_depth": (1, {}),
     "host.replay": ("closed", {}),
@@ -139,18 +150,7 @@ BUSY = {
 }
 # The other value, where the one above does not suit that device.
 BUSY_VALUES = {"mapping.cache": "6KiB"}
-BY_SCHEME = (
-    "mapping",
-    "parallel",
-    "pcm",
-    "buffer",
-    "aps",
-    "hybrid",
-    "weco",
-    "wear",
-    "gc",
-    "energy",
-)
+BY_SCHEME = ("mapping", "parallel", "pcm", "buffer", "aps", "hybrid", "weco", "wear", "gc", "energy",)
 
 
 @pytest.mark.parametrize("ftl", SCHEMES)

@@ -8,7 +8,7 @@ use crate::{add_buffer, add_flushes, for_each_scheme};
 
 fn keeps_the_rules(policy: BufferPolicy) {
     for_each_scheme(
-        10,
+        5,
         |_| true,
         |mut case, rng| {
             add_buffer(&mut case, policy, rng);

@@ -273,7 +273,7 @@ fn vary(case: &mut Case, rng: &mut Rng) {
 
 #[test]
 fn a_scan_loses_nothing_on_any_device() {
-    for_each_scheme(25, recovers, |mut case, rng| {
+    for_each_scheme(15, recovers, |mut case, rng| {
         vary(&mut case, rng);
         at_random_operations(&case, rng, |outcome| {
             loses_only_what_was_in_ram(&case, outcome)

@@ -1,0 +1,54 @@
+"""`ram.budget`, on a device of 3072 pages: a page map of 12 KiB, or a directory of 12 bytes."""
+
+import ftlab
+import pytest
+from helpers import SCHEMES, synth, without
+
+
+def over_budget(result):
+    return [text for text in result["warnings"] if "more than the budget" in text]
+
+
+def test_dftl_gets_as_many_entries_as_fit_beside_its_directory():
+    result = synth({"ram.budget": "1KiB"}, "dftl")
+    assert result["mapping"]["ram_bytes"] == 12 + 126 * 8
+    assert result["flash"] == synth({"mapping.cache": 126 * 8}, "dftl")["flash"]
+
+
+@pytest.mark.parametrize("ftl", SCHEMES)
+def test_every_scheme_keeps_to_the_budget_or_says_that_it_cannot(ftl):
+    budget = 24 * 1024
+    result = synth({"ram.budget": budget, "geometry.blocks": 256, "workload.requests": 50}, ftl)
+    taken = result["mapping"]["ram_bytes"]
+    assert bool(over_budget(result)) == (taken > budget) == ftl.endswith("page")
+    if result["config"]["mapping"]["cache"] != "64KiB":
+        assert taken > budget - 8
+
+
+def test_a_budget_can_be_what_another_scheme_needs():
+    needed = synth({}, "fast")["mapping"]["ram_bytes"]
+    result = synth({"ram.budget": "fast"}, "dftl")
+    assert needed - 8 < result["mapping"]["ram_bytes"] <= needed
+
+
+def test_the_rest_can_go_to_a_write_buffer():
+    settings = {"ram.budget": "page", "ram.rest": "buffer", "mapping.cache": "1KiB"}
+    assert synth(settings, "dftl")["config"]["buffer"]["size"] == "8KiB"  # 12288 - 1036, in pages
+    assert synth(without(settings, "mapping.cache"), "page")["write_buffer"] is None
+
+
+def test_a_write_buffer_is_part_of_the_budget():
+    result = synth({"ram.budget": "9KiB", "buffer.size": "8KiB"}, "dftl")
+    assert result["mapping"]["ram_bytes"] == 8192 + 12 + 126 * 8
+
+
+@pytest.mark.parametrize("rest", ["cache", "buffer"])
+def test_the_config_repeats_the_run(rest):
+    first = synth({"ram": {"budget": "treeftl", "rest": rest}, "mapping.cache": "16KiB"}, "hat")
+    again = ftlab.simulate("synth:uniform", device=first["config"])
+    assert without(again, "perf", "warnings") == without(first, "perf", "warnings")
+
+
+def test_too_small_a_budget_names_the_least():
+    with pytest.raises(ftlab.InputError, match=r"ram\.budget=8204B or more"):  # two pages and 12
+        synth({"ram.budget": "4KiB"}, "treeftl")
