@@ -2,7 +2,20 @@
 
 import ftlab
 import pytest
-from helpers import FIGURE_DEVICE, GAP, PAGE, SENSE, TINY, WRITE, command, read, replay, synth, trim, write
+from helpers import (
+    FIGURE_DEVICE,
+    GAP,
+    PAGE,
+    SENSE,
+    TINY,
+    WRITE,
+    command,
+    read,
+    replay,
+    synth,
+    trim,
+    write,
+)
 
 PROBE = SENSE + 40  # an OOB record of 16 bytes
 SMALL_READ, SMALL_WRITE = SENSE + 1280, 500_000 + 1280  # a page of 512 bytes
@@ -17,9 +30,10 @@ def two_writes(settings, ftl="dftl"):
 
 
 def test_a_cut_tears_a_program_and_the_host_sends_its_request_again():
-    run = replay([write(0), write(1), read(1)], {**TINY, "power.cut_operation": 1})
-    # Four full blocks; a written, a torn and an erased page; the first page of three free blocks.
-    probes = 16 + 3 + 3
+    roomy = {**TINY, "geometry.blocks": 10, "geometry.spare": 0.6}
+    run = replay([write(0), write(1), read(1)], {**roomy, "power.cut_operation": 1})
+    # Four full blocks; a written, a torn and an erased page; the first page of five free blocks.
+    probes = 16 + 3 + 5
     assert run.result["power_loss"] == {
         "cut_ns": GAP,
         "recovery": "scan",
@@ -61,7 +75,10 @@ def test_the_directory_is_quicker_and_loses_the_dirty_entries():
 def test_writing_through_costs_a_translation_page_for_each_write_and_loses_none():
     run = two_writes({**DIRECTORY, "mapping.write_through": True})
     assert run.latencies[:2] == [2 * (SMALL_READ + SMALL_WRITE)] * 2
-    assert (run.result["power_loss"]["pages_read"], run.result["power_loss"]["lost_pages"]) == (20, 0)
+    assert (run.result["power_loss"]["pages_read"], run.result["power_loss"]["lost_pages"]) == (
+        20,
+        0,
+    )
 
 
 def test_writing_through_saves_a_translation_page_once_for_a_request():
@@ -134,6 +151,8 @@ def test_a_cut_that_cannot_work_is_refused(ftl, settings, words):
 
 
 def test_the_table_shows_the_recovery():
-    done = command("run", "synth:uniform", "--set", "workload.requests=50", "--set", "power.cut_operation=9")
+    done = command(
+        "run", "synth:uniform", "--set", "workload.requests=50", "--set", "power.cut_operation=9"
+    )
     assert "recovery" in done.stdout
     assert "lost" in done.stdout

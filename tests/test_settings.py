@@ -150,7 +150,18 @@ BUSY = {
 }
 # The other value, where the one above does not suit that device.
 BUSY_VALUES = {"mapping.cache": "6KiB"}
-BY_SCHEME = ("mapping", "parallel", "pcm", "buffer", "aps", "hybrid", "weco", "wear", "gc", "energy",)
+BY_SCHEME = (
+    "mapping",
+    "parallel",
+    "pcm",
+    "buffer",
+    "aps",
+    "hybrid",
+    "weco",
+    "wear",
+    "gc",
+    "energy",
+)
 
 
 @pytest.mark.parametrize("ftl", SCHEMES)

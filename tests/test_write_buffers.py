@@ -3,7 +3,20 @@
 import ftlab
 import pytest
 from helpers import (
-    ONE_DIE, PAGE, READ, SAMPLES, SCHEMES, SENSE, TINY, WRITE, needs_samples, read, replay, synth, trim, write,
+    ONE_DIE,
+    PAGE,
+    READ,
+    SAMPLES,
+    SCHEMES,
+    SENSE,
+    TINY,
+    WRITE,
+    needs_samples,
+    read,
+    replay,
+    synth,
+    trim,
+    write,
 )
 
 COPY = 2000  # buffer.access

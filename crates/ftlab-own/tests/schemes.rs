@@ -24,6 +24,7 @@ fn once_registered_the_ring_runs_by_name_and_amplifies_as_theory_says() {
         ("precondition", "steady"),
         ("workload.read_ratio", "0"),
         ("timing.enabled", "false"),
+        ("gc.victim", "random"),
     ];
     let config = Config::new(&Device::default(), &given).unwrap();
     let go_on = &mut |_, _, _| true;
@@ -36,6 +37,10 @@ fn once_registered_the_ring_runs_by_name_and_amplifies_as_theory_says() {
     assert!(
         (amplification / 2.693 - 1.0).abs() < 0.01,
         "{amplification}"
+    );
+    assert_eq!(
+        report.warnings,
+        ["gc.victim was set and has no effect: ring does not use it."]
     );
 }
 

@@ -32,9 +32,22 @@ pub(crate) fn covers(prefixes: &[&str], key: &str) -> bool {
     prefixes.iter().any(covers_key)
 }
 
+/// What the built-in page-mapped schemes share without listing it. One from another crate must.
+const COLLECTION: &[&str] = &[
+    "gc.",
+    "weco.",
+    "wear.levelling",
+    "wear.threshold",
+    "allocation.policy",
+];
+
 fn by_scheme(settings: &Settings, key: &str) -> Option<String> {
     if settings.may_buffer() && ["buffer.access", "host.flush_at_end"].contains(&key) {
         return None;
+    }
+    if covers(COLLECTION, key) {
+        let is_ignored = settings.ftl.is_registered() && !settings.ftl.uses(key);
+        return is_ignored.then(|| format!("{} does not use it", settings.ftl.name));
     }
     let users = <&Scheme>::all()
         .iter()

@@ -26,6 +26,14 @@ pub(super) fn all() -> &'static [&'static Scheme] {
     &ALL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+impl Scheme {
+    /// Whether it comes from another crate.
+    pub(crate) fn is_registered(&self) -> bool {
+        let mut built_in = BUILT_IN.iter().chain(hybrid::SCHEMES);
+        built_in.all(|scheme| scheme.name != self.name)
+    }
+}
+
 /// Adds schemes from another crate, for the rest of the process.
 pub fn register(schemes: &[&'static Scheme]) -> Result<()> {
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
