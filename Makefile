@@ -11,7 +11,8 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 demo: install
 	$(BIN)/ftlab compare synth:zipf --ftl page,dftl,parallel-dftl,hat \
-		--set precondition=steady --verify
+		--set precondition=steady --verify --report demo.html
+	@echo "The report is in demo.html; open it in a browser."
 
 install: $(INSTALLED)
 
@@ -22,6 +23,7 @@ $(INSTALLED): $(SOURCES)
 
 test: install
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
@@ -34,6 +36,7 @@ bench: install
 	$(BIN)/python -m compileall -q python
 	$(BIN)/python benches/speed.py $(if $(MQSIM),--mqsim '$(MQSIM)')
 	$(BIN)/python benches/schemes.py
+	$(BIN)/python benches/reading.py
 
 docs: install
 	$(BIN)/python docs/settings.py

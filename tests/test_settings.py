@@ -137,7 +137,11 @@ def test_it_changes_the_result(key):
         Path(name).write_text(text)
     value, needs = ROWS[key]
     changed = run({**needs, key: value})
-    assert figures(changed) != figures(run(needs))
+    if key == "trace.on_error":
+        with pytest.raises(ftlab.InputError, match=key):
+            run(needs)
+    else:
+        assert figures(changed) != figures(run(needs))
     assert not [text for text in changed["warnings"] if "has no effect" in text]
 
 
