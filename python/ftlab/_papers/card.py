@@ -71,7 +71,7 @@ def card_of(runs: Runs, only: Collection[str] | None = None) -> Card:
     claims = {claim.id: claim for claim in paper.claims}
     for study in paper.studies if only is None else []:
         runs.rows(study)
-    rows = []
+    rows: list[Score] = []
     for name in claims if only is None else only:
         try:
             claim = claims[name]

@@ -63,7 +63,9 @@ class Runs:
         with tempfile.TemporaryDirectory(prefix="ftlab-") as folder:
             outputs, progress = {"requests": Path(folder, "requests.csv")}, self._bench.progress
             _api.run_all(task.trace, [None], task.device, settings, None, False, outputs, progress)
-            return pl.read_csv(outputs["requests"], glob=False, schema_overrides={"volume": str})
+            return pl.read_csv(
+                outputs["requests"], glob=False, schema_overrides={"volume": pl.String}
+            )
 
     def _hook(self, experiment: Experiment) -> list[Row]:
         module = importlib.import_module(f"{__package__}.{self.paper.folder.name}.hook")
@@ -94,13 +96,14 @@ class Runs:
         rows = []
         for labels, task in runs:
             real = found.get(labels["trace"])
-            origin = (real.basis, real.path.name) if real else (generated, names[labels["trace"]])
+            basis = real.basis if real else generated
+            source = real.path.name if real else names[labels["trace"]]
             outcome = task if isinstance(task, str) else self._bench.outcomes[task.digest]
             if isinstance(outcome, str):
-                rows.append(Row(labels, {}, *origin, error=outcome))
+                rows.append(Row(labels, {}, basis, source, error=outcome))
             else:
                 saved = unpack(outcome)
-                rows.append(Row(labels, saved["result"], *origin, digest=saved["digest"]))
+                rows.append(Row(labels, saved["result"], basis, source, digest=saved["digest"]))
         return rows
 
     def _plan(self, study: Study) -> list[Run]:

@@ -46,10 +46,6 @@ def subject(row: Score) -> str:
     return "" if row.label is None or is_trace else str(row.label)
 
 
-def tolerance(row: Score) -> str:
-    return f"within {row.tolerance_text}" if row.tolerance_text else ""
-
-
 def evidence(cause: Explanation) -> list[str]:
     shown = [f"{s.label}: {s.text} (study {s.study}; {s.basis})" for s in cause.shows]
     return shown + ([f"See for yourself: {cause.command}"] if cause.command else [])
@@ -112,7 +108,7 @@ def scorecard(card: Card, width: int) -> Iterator[str]:
             [
                 row.verdict.ljust(max(map(len, VERDICTS))),
                 "; ".join(filter(None, [subject(row), ran_on(row)])),
-                f"paper {row.paper_text}",
+                f"paper {row.paper_text}" + (row.tolerance_text and f" (±{row.tolerance_text})"),
                 f"ours {row.ours_text}",
                 marks.of(row),
             ]

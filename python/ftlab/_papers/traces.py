@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ftlab import _native, _traces
 from ftlab._api import Progress
+from ftlab._cli.trace import Task
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath
 from ftlab._papers.measure import EXCERPT, WHOLE
@@ -33,12 +34,6 @@ class Found(NamedTuple):
     # What it takes to read the file.
     settings: Mapping[str, str]
     note: str
-
-
-class _Task(NamedTuple):
-    trace: Sequence[StrPath]
-    device: str
-    settings: Sequence[tuple[str, str]]
 
 
 @cache
@@ -96,7 +91,7 @@ class Library:
     def _facts(self, path: Path, settings: Mapping[str, str]) -> Facts:
         if path not in self._read:
             with _traces.opened(path, []) as opened:
-                task = _Task(opened.names, "default", [*opened.settings, *settings.items()])
+                task = Task(opened.names, "default", [*opened.settings, *settings.items()])
                 stats = json.loads(_native.tools.stats(task, self.progress))
             self._read[path] = {
                 **{key: stats[key] for key in ("requests", "reads", "read_ratio")},

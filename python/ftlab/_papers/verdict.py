@@ -143,7 +143,7 @@ def _expected(claim: Claim) -> str:
 
 def _allowed(claim: Claim) -> str:
     if not claim.tolerance or isinstance(claim.tolerance, str):
-        return f"{claim.tolerance} of it" if claim.tolerance else ""
+        return claim.tolerance or ""
     return claim.text(claim.tolerance).replace("%", " points")
 
 

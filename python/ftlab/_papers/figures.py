@@ -1,0 +1,151 @@
+"""A paper's figures and tables, redrawn from our runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ftlab._papers import charts, measure
+from ftlab._papers.measure import BASES, Missing, Quantity, Row
+from ftlab._papers.spec import Plot
+from ftlab._report import theme, words
+from ftlab._report.bars import Bars, Stacks, bars, stacks
+from ftlab._report.colours import Styles, styles
+from ftlab._report.latency import _distribution
+from ftlab._report.lines import lines
+from ftlab._report.page import Block, Figure, Table, Text
+from ftlab._report.theme import Measure
+
+_PART_COLOURS = ("#3d4852", "#6baed6", "#a63603", "#fdd0a2", "#74c476", "#d9d9d9", "#9e9ac8")
+
+
+def redrawn(plot: Plot, study: Sequence[Row]) -> Iterator[Block]:
+    rows = measure.chosen(study, plot.select)
+    title = f"{plot.where}: {plot.title}" if plot.where else plot.title
+    caption = f"{plot.caption} {_provenance(plot, rows)}".strip()
+    if plot.kind == "table":
+        yield Text(f"{title}. {caption}")
+        yield _table(plot, rows, study)
+    elif plot.metrics:
+        for (panel,), part in _by(rows, plot.panel).items():
+            named = f"{title}, {panel}" if plot.panel else title
+            caption = f"{plot.caption} {_provenance(plot, part)}".strip()
+            yield _figure(named, caption, _stacked(plot, part, study))
+    else:
+        draw = _distributions if plot.kind == "distribution" else _chart
+        yield _figure(title, caption, draw(plot, rows, study))
+
+
+def _figure(title: str, caption: str, chart: Any) -> Block:
+    return (
+        Figure(title, caption, chart)
+        if chart
+        else Text(f"{title}: the runs give only 0 or nothing.")
+    )
+
+
+def _provenance(plot: Plot, rows: Sequence[Row]) -> str:
+    parts = []
+    for basis in reversed(BASES):
+        if of_basis := [row for row in rows if row.basis == basis]:
+            names = list(dict.fromkeys(str(row.labels.get("trace", "")) for row in of_basis))
+            parts.append(f"{basis}: {words.listed(names, 12)}" if any(names) else basis)
+    failed = sum(bool(row.error) for row in rows)
+    gaps = f" {words.counted(failed, 'run')} failed, and left gaps." if failed else ""
+    return f"(Study {plot.study}; {'; '.join(parts)}.){gaps}"
+
+
+def _by(rows: Sequence[Row], *axes: str) -> measure.Points:
+    """As `points`, where an axis that the plot does not use has the one label ""."""
+    grouped: measure.Points = {}
+    for row in rows:
+        grouped.setdefault(tuple(row.labels[a] if a else "" for a in axes), []).append(row)
+    return grouped
+
+
+def _value(plot: Plot, metric: str, rows: Sequence[Row], study: Sequence[Row]) -> float | None:
+    """The mean over whatever the plot does not tell apart."""
+    quantity = Quantity(metric=metric)
+    with suppress(Missing):
+        if not plot.relative_to:
+            return quantity.value(rows)
+        own = {axis: measure.labels(rows, axis) for axis in measure.axes(rows)}
+        of = {axis: own.pop(axis) for axis in plot.relative_to}
+        ratio = replace(quantity, select=own, of=of, against=plot.relative_to, measure="ratio")
+        return ratio.value(study)
+    return None
+
+
+def _measure(plot: Plot) -> Measure:
+    name, unit = plot.label or plot.metric, "" if plot.relative_to else plot.unit
+    if unit == "us":
+        return theme.time(name)
+    return theme.share(name) if unit == "percent" else Measure(f"{name} ({unit})" if unit else name)
+
+
+def _styles(rows: Sequence[Row], axis: str) -> Styles:
+    return styles([str(label) for (label,) in _by(rows, axis)])
+
+
+def _chart(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
+    values = {
+        key: value
+        for key, point in _by(rows, plot.panel, plot.x, plot.series).items()
+        if (value := _value(plot, plot.metric, point, study)) is not None
+    }
+    if not any(values.values()):
+        return None
+    y, looks = _measure(plot), _styles(rows, plot.series)
+    if plot.kind == "lines":
+        return charts.trends(values, plot.x_label or plot.x, y, looks, plot.log)
+    if plot.x:
+        return charts.grouped(values, plot.x_label, y, looks, plot.log)
+    panels = [
+        Bars(y, {str(s): value for (p, _, s), value in values.items() if p == panel}, str(panel))
+        for (panel,) in _by(rows, plot.panel)
+    ]
+    return bars(panels, looks)
+
+
+def _stacked(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
+    totals = " + ".join(f"({metric})" for metric in plot.metrics.values())
+    parts = {}
+    for key, point in _by(rows, plot.x, plot.series).items():
+        own = replace(plot, relative_to={})
+        whole, shown = _value(own, totals, point, study), _value(plot, totals, point, study)
+        if whole is not None and shown is not None:
+            parts[", ".join(str(label) for label in key if label != "")] = {
+                name: (_value(own, metric, point, study) or 0) * (shown / whole if whole else 0)
+                for name, metric in plot.metrics.items()
+            }
+    y = _measure(plot)
+    if y.text is words.number:
+        y = y._replace(text=lambda value: measure.shown(round(value, 6), ""))
+    return stacks([Stacks(y, parts)], dict(zip(plot.metrics, _PART_COLOURS, strict=False)))
+
+
+def _distributions(plot: Plot, rows: Sequence[Row], _: Sequence[Row]) -> Any:
+    """Of the first seed."""
+    curves: dict[str, dict[str, Any]] = {}
+    for (panel, series), (row, *_) in _by(rows, plot.panel, plot.series).items():
+        curve = [] if row.error else _distribution(row.result, plot.metric, is_tail=False)
+        curves.setdefault(str(panel), {})[str(series)] = curve
+    x, y = theme.time(plot.label or "latency"), theme.share("share within")
+    return lines(curves, x, y, _styles(rows, plot.series), log_x=True, log_y=False)
+
+
+def _table(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Table:
+    columns = {
+        name: entry if isinstance(entry, Mapping) else {"metric": entry}
+        for name, entry in plot.metrics.items()
+    }
+    groups: dict[Any, list[list[str]]] = {}
+    for key, point in _by(rows, *plot.rows).items():
+        cells = list(map(str, key))
+        for column in columns.values():
+            value = _value(plot, column["metric"], point, study)
+            unit = "times" if plot.relative_to else column.get("unit", plot.unit)
+            cells.append("-" if value is None else measure.shown(value, unit))
+        groups.setdefault(key[0] if key[1:] else None, []).append(cells)
+    looks = _styles(rows, "ftl") if "ftl" in plot.rows else {}
+    return Table([*plot.rows, *columns], list(groups.values()), len(plot.rows), looks)
