@@ -24,7 +24,7 @@ def cells(table, label):
 def test_the_table_shows_each_scheme():
     done = command("compare", "t.spc", "--ftl", "dftl,page")
     assert done.returncode == 0
-    assert "t.spc (read as spc)" in done.stdout
+    assert "t.spc (read as spc" in done.stdout
     assert "2 requests: 1 read (4 KiB), 1 write (4 KiB)" in done.stdout
     # A read takes 60.24 us and a program 510.24 us; DFTL's write misses.
     assert cells(done.stdout, "  reads") == ["60.2", "60.2"]

@@ -143,6 +143,10 @@ def heading(result: Fields) -> str:
     """The trace and the device."""
     trace, host, geometry = result["trace"], result["host"], result["config"]["geometry"]
     origin = "synthetic" if trace["format"] == "synth" else f"read as {trace['format']}"
+    if read := trace.get("reading"):
+        time = f"time in {read['time_unit']}" if read["time_unit"] else "no times"
+        origin += f": {time}, offset in {read['offset_unit']}, size in {read['size_unit']}"
+        origin += f", {read['files']} files" if read["files"] > 1 else ""
     volumes = f", {trace['volumes']} volumes" if trace["volumes"] > 1 else ""
     trims = f", {_count(host['trims'], 'trims')}" if host["trims"] else ""
     flushes = host.get("flushes")

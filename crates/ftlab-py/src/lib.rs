@@ -11,6 +11,7 @@ use ftlab_sim::Device;
 use ftlab_sim::config::{Named, Settings};
 use ftlab_sim::ftl::Scheme;
 use ftlab_trace::{Format, Pattern};
+use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -39,6 +40,8 @@ fn catalog() -> String {
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    ftlab_sim::ftl::register(ftlab_own::SCHEMES)
+        .map_err(|error| PyImportError::new_err(error.to_string()))?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<drive::Drive>()?;
     module.add_class::<policies::Candidate>()?;

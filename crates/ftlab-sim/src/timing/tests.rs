@@ -31,8 +31,8 @@ fn a_resource_takes_its_oldest_ready_use_first() {
 fn a_pool_of_two_holds_the_third_user_until_a_slot_returns() {
     let mut timeline = timeline();
     let pool = timeline.add_pool(2);
-    let tickets = [10, 30, 5].map(|duration| {
-        let own = timeline.add_resource("own");
+    let tickets = [("a", 10), ("b", 30), ("c", 5)].map(|(name, duration)| {
+        let own = timeline.add_resource(name);
         let slot = timeline.acquire(pool);
         let done = timeline.occupy(own, duration, slot);
         timeline.give_back(pool, done);
