@@ -13,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from helpers import ONE_DIE, command_json, read, spc, write
+from trace_helpers import stats
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -149,3 +150,10 @@ def test_a_table_has_no_other_format():
 def test_a_generators_exception_reaches_its_author():
     with pytest.raises(ZeroDivisionError):
         ftlab.simulate((0, "read", 4096 // n, 512) for n in (1, 0))
+
+
+def test_a_skipped_row_is_named_alike_in_every_run():
+    FRAME.with_columns(size=pl.Series([512, None, 512])).write_parquet("t.parquet")
+    skip = {"trace.on_error": "skip"}
+    for result in (stats("t.parquet", settings=skip), ftlab.simulate("t.parquet", settings=skip)):
+        assert any("1 bad line: t.parquet, row 2" in text for text in result["warnings"])

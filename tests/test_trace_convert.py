@@ -184,3 +184,12 @@ def test_ctrl_c_leaves_nothing_behind(args):
         finally:
             process.kill()
     assert not any(Path().iterdir())
+
+
+def test_shaping_is_applied_to_what_is_written():
+    convert(PLAIN, "spc", {"trace.keep": "read", "trace.repeat": 2})
+    assert [(row["op"], row["offset"]) for row in requests_of("o.spc")] == [("read", 512)] * 2
+
+
+def test_a_trace_without_times_is_pointed_out():
+    assert "has no times" in convert("op,offset,size\nread,0,512\n", "spc")

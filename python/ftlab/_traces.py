@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath, is_parquet
 
+_FOLDER = "ftlab-table-"
 _PARQUET_MAGIC = b"PAR1"
 _TABLE_FORMATS = {"auto", "table", "csv", "parquet"}
 
@@ -46,7 +47,7 @@ def opened(trace: Any, settings: Sequence[tuple[str, str]]) -> Iterator[Opened]:
             "format out, and name its columns with trace.columns"
         )
     by_number = re.search(r"(time|op|offset|size)\s*=\s*\d", given.get("trace.columns", ""))
-    with tempfile.TemporaryDirectory(prefix="ftlab-") as folder:
+    with tempfile.TemporaryDirectory(prefix=_FOLDER) as folder:
         names, shown = [], {}
         for index, part in enumerate(parts):
             if are_ready[index]:
@@ -114,6 +115,18 @@ def _holds_parquet(path: StrPath, by_suffix: bool) -> bool:
             )
     except (OSError, ValueError):
         return False  # the engine says why it can't be read
+
+
+def reworded_warning(warning: str) -> str:
+    """Names a table and its row in place of a temporary copy, whose path differs in each run."""
+    if _FOLDER not in warning:
+        return warning
+
+    import tempfile
+
+    folder = re.escape(str(Path(tempfile.gettempdir(), _FOLDER)))
+    copy = re.search(rf"{folder}\w+.\d+.(.*?)(?=, line \d)", warning)
+    return _reworded(warning, {copy[0]: copy[1]}) if copy else warning
 
 
 def _reworded(message: str, shown: Mapping[str, str]) -> str:

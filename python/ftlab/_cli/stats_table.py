@@ -76,7 +76,10 @@ def _sections(figures: Figures) -> Iterator[list[Row]]:
 
 def _heading(figures: Figures) -> str:
     trace, volumes = figures["trace"], [volume["name"] for volume in figures["volumes"]]
-    read_as = "; ".join(filter(None, [trace["format"], trace.get("units")]))
+    read_as = trace["format"]
+    if reading := trace["reading"]:
+        units = ((name, reading[f"{name}_unit"]) for name in ("time", "offset", "size"))
+        read_as += ": " + ", ".join(f"{name} in {unit}" for name, unit in units if unit)
     lines = [f"{trace['name']} ({read_as}), in pages of {_size(figures['page_size'])}"]
     if len(volumes) > 1:
         more = ", ..." if len(volumes) > _VOLUMES_NAMED else ""

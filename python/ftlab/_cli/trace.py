@@ -97,6 +97,7 @@ def stats(
     with staged({"json": None if json_path == "-" else json_path}, [*names, device]) as paths:
         with _task(names, device, settings, format) as task, progress_bar() as progress:
             figures = json.loads(_native.tools.stats(task, progress))
+        figures["warnings"] = list(map(_traces.reworded_warning, figures["warnings"]))
         text = json.dumps(figures, indent=2) + "\n"
         if "json" in paths:
             paths["json"].write_text(text, encoding="utf-8")
@@ -180,7 +181,7 @@ def _write(
         outcome = json.loads(_native.tools.write(task, _TARGETS[target], path, progress))
         if not outcome["written"]:
             raise InputError(f"nothing is left to write. {' '.join(outcome['warnings'])}")
-    _warn(outcome["warnings"])
+    _warn(map(_traces.reworded_warning, outcome["warnings"]))
     is_unmarked = target == "mqsim" and "synth" not in Path(output).name.lower()
     if outcome["trace"]["format"] == "synth" and is_unmarked:
         _warn(["mqsim has no room to say that a trace is synthetic; put synth in the file's name."])

@@ -1,13 +1,13 @@
 //! Any trace's requests without a drive, for `ftlab trace`.
 
-use ftlab_trace::{Layout, Op, Request};
+use ftlab_trace::{Layout, Request};
 
 use crate::Result;
 use crate::config::{Config, Fit, Replay, Settings};
 use crate::metrics::TraceInfo;
 use crate::run::progress::Pacer;
 use crate::run::trace::{Origin, Placed};
-use crate::run::{Phase, Progress, Trace, fit};
+use crate::run::{Phase, Progress, Trace, fit, trace_warnings};
 
 pub struct Stream<'t> {
     placed: Placed<'t>,
@@ -32,13 +32,15 @@ impl Trace {
             config.settings.trace.fit = Fit::Grow;
         }
         (config.settings.timing.enabled, config.settings.host.replay) = (true, Replay::Timed);
+        // Fitting may change a drive's settings, which mean nothing here.
+        let mut fitted = config.clone();
         let (placed, is_laid_out) = match self {
             Trace::File(file) if !asks_for_layout => {
                 let origin = Origin::File(file, Layout::shared(file.summary()));
                 (Placed { origin, fold: None }, false)
             }
             _ => (
-                fit::place(self, &mut config, &mut Vec::new(), progress)?,
+                fit::place(self, &mut fitted, &mut Vec::new(), progress)?,
                 true,
             ),
         };
@@ -47,6 +49,7 @@ impl Trace {
             is_laid_out,
             warnings: Vec::new(),
         };
+        stream.warnings.extend(stream.of_file(&config.settings));
         stream.warnings.extend(stream.unused(&config, also_used));
         let workload = stream.placed.workload();
         let warning = workload.and_then(|workload| super::warning(&config.settings, workload));
@@ -56,6 +59,19 @@ impl Trace {
 }
 
 impl Stream<'_> {
+    fn of_file(&self, settings: &Settings) -> Vec<String> {
+        let Some(summary) = self.placed.summary() else {
+            return Vec::new();
+        };
+        let mut warnings = trace_warnings::of_file(settings, summary);
+        warnings.push((!summary.timed).then(|| {
+            "The trace has no times, so every request arrives at 0. If a table has a time column, \
+             name it in trace.columns."
+                .to_owned()
+        }));
+        warnings.into_iter().flatten().collect()
+    }
+
     fn unused(&self, config: &Config, also_used: &[&str]) -> Vec<String> {
         let pattern = self.placed.workload().map(|workload| workload.pattern);
         let shapes = |key: &str| key.starts_with("trace.") || key.starts_with("workload.");
@@ -104,9 +120,6 @@ impl Stream<'_> {
         self.placed.for_each(|mut request, _| {
             if self.is_laid_out {
                 request.volume = 0;
-            }
-            if request.op == Op::Flush {
-                request.offset = 0;
             }
             self.pieces(request).try_for_each(|piece| visit(&piece))?;
             done += 1;
