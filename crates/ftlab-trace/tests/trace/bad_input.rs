@@ -216,3 +216,111 @@ fn random_damage_gives_an_error_or_a_consistent_trace() {
         }
     }
 }
+
+#[test]
+fn each_format_names_a_bad_field_and_can_skip_its_line() {
+    for (name, line, expected) in [
+        ("spc.txt", "0,8,x,w,4.0", "field 3 (size)"),
+        (
+            "fiu.txt",
+            "89969000000001 1 nfsd 8 8 X 6 0 ab",
+            "field 6 (op)",
+        ),
+        (
+            "fiu.txt",
+            "89969000000001 1 nfsd 8 2097153 W 6 0 ab",
+            "1 GiB",
+        ),
+        (
+            "blkparse.txt",
+            "8,16 0 7 4.0 700 D W 2x + 1 [a]",
+            "field 9 (address)",
+        ),
+        ("blkparse.txt", "8,16 0 7 4.0 700 D W 2056 + 1", "cut off"),
+        ("blkparse.txt", "8,16 0 7 4.0 700 D W 2056", "field 10"),
+        (
+            "blkparse.txt",
+            "x,16 0 7 4.0 700 D W 2056 + 1 [a]",
+            "field 1 (major)",
+        ),
+        ("fio.v2.txt", "/dev/sdb wirte 0 512", "field 2 (action)"),
+        ("fio.v2.txt", "/dev/sdb write 0", "expected 4 fields"),
+        ("fio.v3.txt", "4000000 a wait 100 0", "field 3 (action)"),
+        (
+            "fio.v3.txt",
+            "4000000 a read 99999999999999999999 1",
+            "too large",
+        ),
+        ("cloudphysics.txt", "1,5633902,12,512,0", "field 3 (op)"),
+        (
+            "etw.txt",
+            "DiskRead, 4000000, a (1), 1, 0xf, 0x1g, 0x200, 1, 1",
+            "field 6 (ByteOffset)",
+        ),
+        (
+            "etw.txt",
+            "DiskRead, 4000000, a (1), 1, 0xf, 0x10, 0x2",
+            "field 8 (ElapsedTime)",
+        ),
+        (
+            "etw.txt",
+            "DiskRed, 4000000, a (1), 1, 0xf, 0x10, 0x200, 1, 1",
+            "field 1 (event)",
+        ),
+        (
+            "alibaba.txt",
+            "7,W,-1,512,1577808004000626",
+            "field 3 (offset)",
+        ),
+        ("tencent.txt", "1538323203,2056,1,2,1576", "field 4 (type)"),
+        (
+            "systor.txt",
+            "1456095149.1,0.1,W,2,0,1073741825",
+            "field 6 (size)",
+        ),
+        (
+            "table.txt",
+            "4000000000,write,0,4,096,db",
+            "expected 5 fields",
+        ),
+        ("table.txt", "4000000000,1,0,512,db", "read=0,write=1"),
+        ("msr.txt", &"7".repeat(300_000), "64 KiB"),
+    ] {
+        let clean = example(name);
+        let at = format!("line {}:", clean.lines().count() + 1);
+        let text = format!("{clean}{line}\n");
+        refused(&text, &[&at, expected, "trace.on_error=skip"]);
+        let trace = open_with(format!("{text}{line}"), |it| it.skip_bad_lines = true).unwrap();
+        assert_eq!(trace.summary().skipped_lines, 2, "{name}");
+        assert!(
+            trace
+                .summary()
+                .first_skipped
+                .as_ref()
+                .unwrap()
+                .contains(&at)
+        );
+        assert_eq!(requests(&trace.streamed()), requests(&open(clean)));
+    }
+}
+
+#[test]
+fn skipping_resumes_after_a_long_line_but_passes_no_wrong_header_or_format() {
+    let skip = |text: String| open_with(text, |options| options.skip_bad_lines = true);
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = format!("{}\n{SPC}bad\n", "7".repeat(400_000)).replace('\n', ending);
+        let trace = skip(text).unwrap();
+        assert_eq!(
+            (trace.summary().requests, trace.summary().skipped_lines),
+            (3, 2)
+        );
+    }
+    refusal_has(
+        skip(format!("ASU,Size,LBA,Opcode,Timestamp\n{SPC}")),
+        &["another order"],
+    );
+    let trace = open_with(SPC, |it| {
+        (it.skip_bad_lines, it.format) = (true, Format::named("msr"))
+    });
+    refusal_has(trace, &["line 1", "3 bad lines"]);
+}

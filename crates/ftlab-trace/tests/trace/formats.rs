@@ -1,14 +1,9 @@
 //! Each format's units and detection, against values worked out by hand.
 
-use ftlab_trace::Op::{self, Read, Trim, Write};
+use ftlab_trace::Op::{Read, Trim, Write};
+use ftlab_trace::TimeUnit;
 
 use crate::*;
-
-/// Arrival, volume, offset, size and op.
-fn rows(trace: &TraceFile) -> Vec<(u64, u32, u64, u64, Op)> {
-    let row = |r: &Request| (r.arrival_ns, r.volume, r.offset, r.size, r.op);
-    requests(trace).iter().map(row).collect()
-}
 
 fn volumes(trace: &TraceFile) -> Vec<(&str, u64)> {
     let volumes = trace.summary().volumes.iter();
@@ -171,4 +166,58 @@ fn formats_are_found_by_name() {
     }
     assert_eq!(Format::named("SSDsim").map(Format::name), Some("mqsim"));
     assert_eq!(Format::named("vscsi"), None);
+}
+
+#[test]
+fn one_workload_reads_the_same_in_every_format() {
+    let expected = [
+        (0, 0, 1 << 20, 4096, Write),
+        (1_000_000_000, 0, 8192, 8192, Read),
+        (3_000_000_000, 0, (1 << 20) + 4096, 512, Write),
+    ];
+    let mut missing = Format::all().to_vec();
+    for (name, content) in examples() {
+        let trace = open(content);
+        assert_eq!(
+            trace.summary().format.name(),
+            name.split('.').next().unwrap()
+        );
+        assert_eq!(rows(&trace), expected, "{name}");
+        missing.retain(|&format| format != trace.summary().format);
+    }
+    assert_eq!(missing, []);
+}
+
+#[test]
+fn every_format_takes_other_units() {
+    for (name, content) in examples() {
+        let own = open(&content).summary().units;
+        let trace = open_with(content, |options| {
+            options.time_unit = Some(TimeUnit::Pico);
+            (options.offset_unit, options.size_unit) = (Some(own.offset * 8), Some(own.size * 2));
+        })
+        .unwrap();
+        // A second is this many of the format's own units, now taken for picoseconds.
+        let second_ns = [0, 1_000_000, 10_000, 1000, 1, 0][own.time as usize];
+        let read = rows(&trace)[1];
+        assert_eq!((read.2, read.3), (65_536, 16_384), "{name}");
+        // Version 2's waits have become too short for fio.
+        assert_eq!(
+            read.0,
+            if name == "fio.v2.txt" { 0 } else { second_ns },
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_given_unit_settles_a_header_and_a_doubt() {
+    let micro = |options: &mut Options| options.time_unit = Some(TimeUnit::Micro);
+    for text in [
+        "time_us device sector size type\n0 0 0 8 0\n2000 0 8 8 1\n",
+        "0.0 0 0 8 0\n2000.0 0 8 8 1\n",
+        "0.5,hm,0,Read,0,512,1\n2000.5,hm,0,Read,0,512,1\n",
+    ] {
+        assert_eq!(open_with(text, micro).unwrap().summary().span_ns, 2_000_000);
+    }
 }

@@ -1,18 +1,23 @@
 //! The crate through its public interface, in one binary so that it links once.
 
 mod bad_input;
+mod captures;
 mod formats;
 mod generators;
+mod joining;
 mod layouts;
+mod order;
 mod samples;
 mod saved_forms;
+mod shaping;
 mod streams;
+mod tables;
 
 use std::io::Write;
 use std::path::Path;
 
 use flate2::{Compression, write::GzEncoder};
-use ftlab_trace::{Format, Options, Request, Result, Source, TraceFile};
+use ftlab_trace::{Format, Op, Options, Request, Result, Source, TraceFile};
 
 const SPC: &str = "10,303567,3584,w,0.5\n2,100,512,r,0.526214\n10,8,4096,w,2.000000001\n";
 const MSR: &str = "128166372010810581,mds,1,Write,2654453760,4096,54086\n\
@@ -67,6 +72,40 @@ fn drain(mut source: Box<dyn Source + '_>) -> Result<Vec<Request>> {
 
 fn requests(trace: &TraceFile) -> Vec<Request> {
     drain(trace.requests().unwrap()).unwrap()
+}
+
+/// Arrival, volume, offset, size and op.
+fn rows(trace: &TraceFile) -> Vec<(u64, u32, u64, u64, Op)> {
+    let row = |r: &Request| (r.arrival_ns, r.volume, r.offset, r.size, r.op);
+    requests(trace).iter().map(row).collect()
+}
+
+/// Arrival and sector.
+fn timeline(trace: &TraceFile) -> Vec<(u64, u64)> {
+    let row = |r: &Request| (r.arrival_ns, r.offset / 512);
+    requests(trace).iter().map(row).collect()
+}
+
+fn labels(trace: &TraceFile) -> Vec<&str> {
+    let volumes = trace.summary().volumes.iter();
+    volumes.map(|volume| volume.label.as_str()).collect()
+}
+
+/// One made-up workload in every format, each file named after its format.
+fn examples() -> Vec<(String, Vec<u8>)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let name = |path: &Path| path.file_name().unwrap().to_str().unwrap().to_owned();
+    paths
+        .map(|path| (name(&path), std::fs::read(path).unwrap()))
+        .collect()
+}
+
+fn example(name: &str) -> String {
+    let found = examples().into_iter().find(|(known, _)| known == name);
+    String::from_utf8(found.unwrap().1).unwrap()
 }
 
 fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {

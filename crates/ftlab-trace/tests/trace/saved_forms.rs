@@ -117,3 +117,94 @@ fn headers_and_titles() {
     reads_the_same(|text, _, _| "# long preface\n".repeat(5000) + text);
     assert_eq!(open(format!("0,1,2,3,4\n{DISKSIM}")).summary().requests, 3);
 }
+
+/// Every text format's example, with a space or a comma alone between fields.
+fn text_examples() -> impl Iterator<Item = (String, char)> {
+    let texts = examples()
+        .into_iter()
+        .filter(|(name, _)| name.ends_with(".txt"));
+    texts.map(|(name, content)| {
+        let text = String::from_utf8(content).unwrap();
+        if text.contains(',') && !name.starts_with("blkparse") {
+            return (text, ',');
+        }
+        let tight = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n";
+        (text.lines().map(tight).collect(), ' ')
+    })
+}
+
+#[test]
+fn every_text_format_however_it_is_saved() {
+    for (text, separator) in text_examples() {
+        let mut forms = vec![
+            text.replace('\n', "\r\n"),
+            format!("\u{feff}{text}"),
+            text.to_uppercase(),
+            text.to_lowercase(),
+            format!("Disk trace\nRun 3, 2024-01-05 12:30\n\n{text}"),
+            format!("# made by hand\n{text}"),
+            format!("\n{}", text.replace('\n', "\n \n\n")),
+            text.trim_end().to_owned(),
+        ];
+        forms.extend([",", ";", "\t", "|"].map(|new| text.replace(separator, new)));
+        // An event trace's names have spaces in them.
+        if !text.starts_with("BeginHeader") {
+            forms.push(text.replace(separator, " "));
+        }
+        for form in forms {
+            let trace = open_as(&form, None).unwrap_or_else(|error| panic!("{form}: {error}"));
+            assert_eq!(
+                trace.summary().format,
+                open(&text).summary().format,
+                "{form}"
+            );
+            assert_eq!(requests(&trace), requests(&open(&text)), "{form}");
+        }
+    }
+}
+
+#[test]
+fn headers_of_the_formats_that_have_none() {
+    for (name, header) in [
+        ("alibaba.txt", "device_id,opcode,offset,length,timestamp"),
+        ("tencent.txt", "Timestamp,Offset,Size,IOType,VolumeID"),
+        ("fiu.txt", "ts pid process lba size op major minor md5"),
+        (
+            "blkparse.txt",
+            "Maj,Min CPU Seq Time PID Action RWBS Sector + Count Process",
+        ),
+        ("fio.v3.txt", "time file action offset length"),
+    ] {
+        let trace = open(format!("{header}\n{}", example(name)));
+        assert_eq!(trace.summary(), open(example(name)).summary());
+    }
+}
+
+#[test]
+fn every_compression_whole_in_members_and_cut_off() {
+    let packers: [fn(&[u8]) -> Vec<u8>; 4] = [
+        |bytes| gzip(bytes),
+        |bytes| zstd::encode_all(bytes, 1).unwrap(),
+        |bytes| liblzma::encode_all(bytes, 0).unwrap(),
+        |bytes| {
+            let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+            encoder.write_all(bytes).unwrap();
+            encoder.finish().unwrap()
+        },
+    ];
+    for pack in packers {
+        for (_, content) in examples() {
+            for packed in [
+                pack(&content),
+                [pack(&content[..7]), pack(&content[7..])].concat(),
+            ] {
+                assert_eq!(open(packed).summary(), open(&content).summary());
+            }
+        }
+        let packed = pack(many_lines(5000).as_bytes());
+        for length in [15, packed.len() / 2, packed.len() - 1] {
+            let trace = open_with(&packed[..length], |options| options.skip_bad_lines = true);
+            refusal_has(trace, &["sample.trace", "cut off"]);
+        }
+    }
+}

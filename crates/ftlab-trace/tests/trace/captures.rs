@@ -1,0 +1,183 @@
+//! The formats whose lines are not all requests, and the quirks of the others.
+
+use ftlab_trace::Event;
+use ftlab_trace::Op::{Flush, Read, Trim, Write};
+
+use crate::*;
+
+/// A blktrace record of device 8:16.
+pub fn record(big_endian: bool, time: u64, sector: u64, bytes: u64, action: u64) -> Vec<u8> {
+    let device = 8 << 20 | 16;
+    let values = [
+        0x6561_7407,
+        1,
+        time,
+        sector,
+        bytes,
+        action,
+        7,
+        device,
+        0,
+        0,
+        0,
+    ];
+    let field = |(value, width): (u64, usize)| match big_endian {
+        true => value.to_be_bytes()[8 - width..].to_vec(),
+        false => value.to_le_bytes()[..width].to_vec(),
+    };
+    let fields = values.into_iter().zip([4, 4, 8, 8, 4, 4, 4, 4, 4, 2, 2]);
+    fields.flat_map(field).collect()
+}
+
+fn queued(content: impl AsRef<[u8]>) -> Result<TraceFile> {
+    open_with(content, |options| options.event = Event::Queued)
+}
+
+#[test]
+fn blkparse_counts_each_request_once_as_dispatched_or_as_queued() {
+    let text = "8,0 0 1 0.000000001 7 Q W 0 + 8 [Web Content]\n\
+                8,0 0 2 0.000000002 7 Q W 8 + 8 [a]\n\
+                8,0 0 3 0.000000003 7 M W 8 + 8 [a]\n\
+                8,0 0 4 0.000000004 7 D W 0 + 16 ( 3) [a]\n\
+                8,0 0 5 0.000000005 7 R W 0 + 16 [0]\n\
+                8,0 0 6 0.000000006 7 D W 0 + 16 [a]\n\
+                8,0 0 7 0.000000007 7 Q FWS [a]\n\
+                8,0 0 8 0.000000008 7 D FN [a]\n\
+                8,0 0 9 0.000000009 7 D R 36 (12 00 ..) [a]\n\
+                8,0 0 10 0.000000010 7 D W 0 + 16 [a]\n\
+                259,1 0 11 0.000000011 7 D DS 64 + 8 [a]\n\
+                Web Content (7)\n Reads Queued: 0, 0KiB\n";
+    let expected = [
+        (0, 0, 0, 8192, Write),
+        (4, 0, 0, 0, Flush),
+        (6, 0, 0, 8192, Write),
+        (7, 1, 32_768, 4096, Trim),
+    ];
+    let trace = open(text);
+    assert_eq!(rows(&trace), expected);
+    assert_eq!(labels(&trace), ["8:0", "259:1"]);
+    assert_eq!((trace.summary().requests, trace.summary().flushes), (3, 1));
+    let expected = [
+        (0, 0, 0, 4096, Write),
+        (1, 0, 4096, 4096, Write),
+        (6, 0, 0, 0, Flush),
+    ];
+    assert_eq!(rows(&queued(text).unwrap()), expected);
+    let only_queued = open_as("8,0 0 1 0.1 7 Q W 0 + 8 [a]\n", None);
+    refusal_has(only_queued, &["trace.event=queued"]);
+}
+
+#[test]
+fn blktrace_in_either_byte_order() {
+    for big_endian in [false, true] {
+        let records = [
+            // A note with the number of a dispatch, and a dispatch marked as from a cgroup.
+            (5, 0, 512, 0x0400_0007),
+            (10, 8, 4096, 0x0001_0107),
+            (20, 16, 512, 0x2002_0007),
+            (30, 0, 0, 0x0005_0007),
+            (40, 24, 512, 0x0002_0001),
+        ];
+        let record =
+            |(time, sector, bytes, action)| record(big_endian, time, sector, bytes, action);
+        let bytes = records.map(record).concat();
+        let expected = [
+            (0, 0, 4096, 4096, Read),
+            (10, 0, 8192, 512, Trim),
+            (20, 0, 0, 0, Flush),
+        ];
+        assert_eq!(rows(&open(&bytes)), expected);
+        assert_eq!(rows(&queued(&bytes).unwrap()), [(0, 0, 12_288, 512, Write)]);
+
+        let cut = &bytes[..bytes.len() - 1];
+        refusal_has(
+            open_as(cut, None),
+            &["record 5", "cut off", "on_error=skip"],
+        );
+        let skipping = open_with(cut, |options| options.skip_bad_lines = true);
+        assert_eq!(rows(&skipping.unwrap()), expected);
+        let shifted = [&bytes[..48], &bytes[49..]].concat();
+        refusal_has(open_as(shifted, None), &["record 2", "magic"]);
+        let huge = record((0, 0, (1 << 30) + 1, 0x0002_0007));
+        refusal_has(open_as(huge, None), &["record 1", "1 GiB"]);
+    }
+}
+
+#[test]
+fn fio_has_files_syncs_and_runs_that_were_appended() {
+    let run = "fio version 3 iolog\n1 a add\n2 a write 0 512\n3 a sync 0 0\n5 A trim 512 512\n";
+    let expected = [
+        (0, 1, 0, 512, Write),
+        (1000, 1, 0, 0, Flush),
+        (3000, 0, 512, 512, Trim),
+    ];
+    assert_eq!(rows(&open(run)), expected);
+    // The second run's clock starts at the first's last stamp, 5 µs.
+    let arrivals = requests(&open(run.repeat(2)))
+        .into_iter()
+        .map(|r| r.arrival_ns);
+    assert!(arrivals.eq([0, 1000, 3000, 5000, 6000, 8000]));
+    assert!(!open("fio version 2 iolog\na write 0 512\n").summary().timed);
+    assert!(open(example("fio.v2.txt")).summary().timed);
+    refusal_has(
+        open_as("fio version 4 iolog\n", None),
+        &["versions 2 and 3"],
+    );
+}
+
+#[test]
+fn etw_finds_columns_by_name_or_by_their_usual_places() {
+    let old = example("etw.txt") + "DiskFlush, 3009001, a (1), 1, 0xfffffa80, 1, 1, 0x0\n";
+    let expected = rows(&open(&old));
+    assert_eq!(expected[3], (3_000_001_000, 0, 0, 0, Flush));
+    let new = old
+        .replace("IrpPtr", "CPU, IrpPtr")
+        .replace("0xfffffa", "3, 0xfffffa");
+    for text in [&old, &new] {
+        assert_eq!(rows(&open(text)), expected);
+        assert_eq!(
+            rows(&open(text.split("EndHeader").last().unwrap())),
+            expected
+        );
+    }
+    assert_eq!(rows(&open(old.replace("log 1", "a;b;c;d;e;f"))), expected);
+    // 1009000 - 500 µs, less 9000 - 200.
+    assert_eq!(rows(&queued(&old).unwrap())[1].0, 999_700_000);
+    refusal_has(
+        open_as(old.replace("IOSize", "Bytes"), None),
+        &["line 2", "IOSize"],
+    );
+}
+
+#[test]
+fn systor_leaves_out_requests_without_a_type() {
+    let text = example("systor.txt") + "1456095149.0,,,2,0,512\n1456095150.0,0.1,,2,0,512\n";
+    for text in [text.replace(',', "\t"), text] {
+        let trace = open(text);
+        assert_eq!(
+            (trace.summary().requests, trace.summary().untyped_requests),
+            (3, 2)
+        );
+    }
+}
+
+#[test]
+fn fiu_processes_may_have_spaces_but_lines_may_not_run_together() {
+    let text = example("fiu.txt");
+    assert_eq!(
+        rows(&open(text.replace("swapper", "Web Content"))),
+        rows(&open(&text))
+    );
+    refusal_has(
+        open_as(text.replacen('\n', "", 1), None),
+        &["line 1", "field 3"],
+    );
+}
+
+#[test]
+fn cloudphysics_has_scsi_opcodes_of_every_length() {
+    let line = |code| format!("1,7,{code},512,1\n");
+    let trace = open(["08", "88", "0a", "8A", "35"].map(line).concat());
+    let ops = requests(&trace).into_iter().map(|request| request.op);
+    assert!(ops.eq([Read, Read, Write, Write, Flush]));
+}

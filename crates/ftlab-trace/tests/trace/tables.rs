@@ -1,0 +1,80 @@
+//! Any table, through a mapping of its columns.
+
+use ftlab_trace::Op::{Flush, Read, Trim, Write};
+use ftlab_trace::{ColumnMap, TimeUnit};
+
+use crate::*;
+
+fn mapped(text: &str, columns: &str, time_unit: Option<TimeUnit>) -> Result<TraceFile> {
+    open_with(text, |options| {
+        options.columns = Some(ColumnMap::parse(columns).unwrap());
+        options.time_unit = time_unit;
+    })
+}
+
+#[test]
+fn columns_by_name_or_number_with_codes_of_their_own() {
+    let data = "x y,512,1,1.5,1024,b\n,0x400,0,2,512,a\n";
+    let named = format!("note,Byte Offset,RW,when (ms),len,disk\n{data}");
+    let by_name = "time=when (ms),op=rw,offset=byte offset,size=len,volume=disk,read=0,write=1";
+    let by_number = "time=4,op=3,offset=2,size=5,volume=6,read=0,write=1";
+    for separator in [",", ";", "\t", "|"] {
+        for (text, columns, unit) in [
+            (named.as_str(), by_name, None),
+            (&format!("# {named}"), by_name, None),
+            (&named, by_number, Some(TimeUnit::Milli)),
+            (data, by_number, Some(TimeUnit::Milli)),
+        ] {
+            let trace = mapped(&text.replace(',', separator), columns, unit).unwrap();
+            let expected = [(0, 1, 512, 1024, Write), (500_000, 0, 1024, 512, Read)];
+            assert_eq!(rows(&trace), expected, "{text}");
+        }
+    }
+}
+
+#[test]
+fn our_own_names_need_no_mapping() {
+    let trace = open("id,op,offset,size,arrival_ns,note\n0,discard,0,512,7,\n1,flush,,,9,x\n");
+    assert_eq!(rows(&trace), [(0, 0, 0, 512, Trim), (2, 0, 0, 0, Flush)]);
+    assert!(!open("op,offset,size\nr,0,512\n").summary().timed);
+    let five_numbers = open("arrival_ns device offset size op\n0 0 8 8 1\n");
+    assert_eq!(rows(&five_numbers), [(0, 0, 4096, 4096, Read)]);
+}
+
+#[test]
+fn dates_are_times() {
+    let text = "at,op,offset,size\n2024-02-28 23:59:59.5,r,0,1\n2024-03-01T00:00:00Z,r,0,1\n";
+    let trace = mapped(text, "time=at", None).unwrap();
+    assert_eq!(trace.summary().span_ns, 86_400_500_000_000);
+    for zone in ["+01:00", ".5+01:00", " PM"] {
+        refusal_has(
+            mapped(&text.replace('Z', zone), "time=at", None),
+            &["line 3", "UTC"],
+        );
+    }
+}
+
+#[test]
+fn what_a_table_leaves_open_is_asked_for() {
+    let text = "ts,op,lba,sector,size\n1,r,8,8,512\n";
+    for (columns, expected) in [
+        ("time=ts,offset=sector", "trace.time_unit"),
+        ("offset=lba", "trace.offset_unit"),
+        ("offset=address", "no column \"address\" for the offset"),
+        ("offset=sector,size=sector", "one column"),
+        ("op=2,offset=3,size=9", "trace.columns"),
+    ] {
+        refusal_has(mapped(text, columns, None), &[expected]);
+    }
+    assert_eq!(
+        rows(&mapped(text, "offset=sector", None).unwrap()),
+        [(0, 0, 4096, 512, Read)]
+    );
+    refusal_has(
+        open_as("op,offset,size,note,arrival_ns\nr,0,51", None),
+        &["found 3"],
+    );
+    for bad in ["", "time", "when=1", "op=", "op=1,op=2", "read=1,write=1"] {
+        assert_eq!(ColumnMap::parse(bad), None, "{bad}");
+    }
+}
