@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ftlab._papers.measure import EXCERPT, STAND_IN, WHOLE, WORKLOAD
+from ftlab._papers.measure import EXCERPT, WHOLE
 from ftlab._papers.spec import Experiment, Settings
 from ftlab._papers.traces import Found, Library
 from ftlab._sweep.study import Study
@@ -19,7 +19,6 @@ class Adapted(NamedTuple):
     changes: dict[str, Any]
     # The real traces, by label.
     found: dict[str, Found]
-    generated: str
 
 
 def adapt(study: Study, experiment: Experiment, library: Library, forced: Settings) -> Adapted:
@@ -46,9 +45,8 @@ def adapt(study: Study, experiment: Experiment, library: Library, forced: Settin
         settings[case.label] = {
             key: value for key, value in own.items() if value != _UNSET and key not in swept
         }
-    generated = WORKLOAD if experiment.defined_by_paper else STAND_IN
     if not found and not forced:
-        return Adapted({}, found, generated)
+        return Adapted({}, found)
     shared = {
         key: value
         for key, value in study.settings.items()
@@ -62,7 +60,7 @@ def adapt(study: Study, experiment: Experiment, library: Library, forced: Settin
         }
         for case in study.axes["trace"]
     ]
-    return Adapted({"traces": traces, "settings": shared}, found, generated)
+    return Adapted({"traces": traces, "settings": shared}, found)
 
 
 def as_toml(study: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ftlab._papers import measure
+from ftlab._papers.advice import Answer, answer
 from ftlab._papers.measure import Missing
 from ftlab._papers.runs import Runs
 from ftlab._papers.spec import Cause, Evidence
@@ -35,6 +36,7 @@ class Card:
     runs: Runs
     rows: list[Score]
     causes: list[Explanation]
+    answers: list[Answer]
 
     def tally(self) -> dict[str, int]:
         return {v: sum(row.verdict == v for row in self.rows) for v in VERDICTS}
@@ -61,6 +63,7 @@ class Card:
             ],
             "claims": [asdict(row) for row in self.rows],
             "causes": [asdict(cause) for cause in self.causes],
+            "answers": [asdict(each) for each in self.answers],
             "failures": self.failures(),
         }
 
@@ -79,7 +82,9 @@ def card_of(runs: Runs, only: Collection[str] | None = None) -> Card:
         except LookupError as error:
             raise LookupError(f"{paper.name}'s claim {name}: {error}") from error
     named = dict.fromkeys(row.cause for row in rows if row.cause and only is None)
-    return Card(runs, rows, [_explained(paper.causes[name], runs) for name in named])
+    causes = [_explained(paper.causes[name], runs) for name in named]
+    questions = paper.questions if only is None else []
+    return Card(runs, rows, causes, [answer(q, runs.rows(q.study)) for q in questions])
 
 
 def _explained(cause: Cause, runs: Runs) -> Explanation:

@@ -1,12 +1,12 @@
 """A paper's figures and tables, redrawn from our runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ftlab._papers import charts, measure
-from ftlab._papers.measure import BASES, Missing, Quantity, Row
+from ftlab._papers.cells import by, cells_of, value_of
+from ftlab._papers.measure import BASES, Row
 from ftlab._papers.spec import Plot
 from ftlab._report import theme, words
 from ftlab._report.bars import Bars, Stacks, bars, stacks
@@ -25,9 +25,10 @@ def redrawn(plot: Plot, study: Sequence[Row]) -> Iterator[Block]:
     caption = f"{plot.caption} {_provenance(plot, rows)}".strip()
     if plot.kind == "table":
         yield Text(f"{title}. {caption}")
-        yield _table(plot, rows, study)
+        looks = _styles(rows, "ftl") if "ftl" in plot.rows else {}
+        yield Table(*cells_of(plot, study), len(plot.rows), looks)
     elif plot.metrics:
-        for (panel,), part in _by(rows, plot.panel).items():
+        for (panel,), part in by(rows, plot.panel).items():
             named = f"{title}, {panel}" if plot.panel else title
             caption = f"{plot.caption} {_provenance(plot, part)}".strip()
             yield _figure(named, caption, _stacked(plot, part, study))
@@ -55,27 +56,6 @@ def _provenance(plot: Plot, rows: Sequence[Row]) -> str:
     return f"(Study {plot.study}; {'; '.join(parts)}.){gaps}"
 
 
-def _by(rows: Sequence[Row], *axes: str) -> measure.Points:
-    """As `points`, where an axis that the plot does not use has the one label ""."""
-    grouped: measure.Points = {}
-    for row in rows:
-        grouped.setdefault(tuple(row.labels[a] if a else "" for a in axes), []).append(row)
-    return grouped
-
-
-def _value(plot: Plot, metric: str, rows: Sequence[Row], study: Sequence[Row]) -> float | None:
-    """The mean over whatever the plot does not tell apart."""
-    quantity = Quantity(metric=metric)
-    with suppress(Missing):
-        if not plot.relative_to:
-            return quantity.value(rows)
-        own = {axis: measure.labels(rows, axis) for axis in measure.axes(rows)}
-        of = {axis: own.pop(axis) for axis in plot.relative_to}
-        ratio = replace(quantity, select=own, of=of, against=plot.relative_to, measure="ratio")
-        return ratio.value(study)
-    return None
-
-
 def _measure(plot: Plot) -> Measure:
     name, unit = plot.label or plot.metric, "" if plot.relative_to else plot.unit
     if unit == "us":
@@ -84,14 +64,14 @@ def _measure(plot: Plot) -> Measure:
 
 
 def _styles(rows: Sequence[Row], axis: str) -> Styles:
-    return styles([str(label) for (label,) in _by(rows, axis)])
+    return styles([str(label) for (label,) in by(rows, axis)])
 
 
 def _chart(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
     values = {
         key: value
-        for key, point in _by(rows, plot.panel, plot.x, plot.series).items()
-        if (value := _value(plot, plot.metric, point, study)) is not None
+        for key, point in by(rows, plot.panel, plot.x, plot.series).items()
+        if (value := value_of(plot, plot.metric, point, study)) is not None
     }
     if not any(values.values()):
         return None
@@ -102,7 +82,7 @@ def _chart(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
         return charts.grouped(values, plot.x_label, y, looks, plot.log)
     panels = [
         Bars(y, {str(s): value for (p, _, s), value in values.items() if p == panel}, str(panel))
-        for (panel,) in _by(rows, plot.panel)
+        for (panel,) in by(rows, plot.panel)
     ]
     return bars(panels, looks)
 
@@ -110,12 +90,12 @@ def _chart(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
 def _stacked(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
     totals = " + ".join(f"({metric})" for metric in plot.metrics.values())
     parts = {}
-    for key, point in _by(rows, plot.x, plot.series).items():
+    for key, point in by(rows, plot.x, plot.series).items():
         own = replace(plot, relative_to={})
-        whole, shown = _value(own, totals, point, study), _value(plot, totals, point, study)
+        whole, shown = value_of(own, totals, point, study), value_of(plot, totals, point, study)
         if whole is not None and shown is not None:
             parts[", ".join(str(label) for label in key if label != "")] = {
-                name: (_value(own, metric, point, study) or 0) * (shown / whole if whole else 0)
+                name: (value_of(own, metric, point, study) or 0) * (shown / whole if whole else 0)
                 for name, metric in plot.metrics.items()
             }
     y = _measure(plot)
@@ -127,25 +107,8 @@ def _stacked(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
 def _distributions(plot: Plot, rows: Sequence[Row], _: Sequence[Row]) -> Any:
     """Of the first seed."""
     curves: dict[str, dict[str, Any]] = {}
-    for (panel, series), (row, *_) in _by(rows, plot.panel, plot.series).items():
+    for (panel, series), (row, *_) in by(rows, plot.panel, plot.series).items():
         curve = [] if row.error else _distribution(row.result, plot.metric, is_tail=False)
         curves.setdefault(str(panel), {})[str(series)] = curve
     x, y = theme.time(plot.label or "latency"), theme.share("share within")
     return lines(curves, x, y, _styles(rows, plot.series), log_x=True, log_y=False)
-
-
-def _table(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Table:
-    columns = {
-        name: entry if isinstance(entry, Mapping) else {"metric": entry}
-        for name, entry in plot.metrics.items()
-    }
-    groups: dict[Any, list[list[str]]] = {}
-    for key, point in _by(rows, *plot.rows).items():
-        cells = list(map(str, key))
-        for column in columns.values():
-            value = _value(plot, column["metric"], point, study)
-            unit = "times" if plot.relative_to else column.get("unit", plot.unit)
-            cells.append("-" if value is None else measure.shown(value, unit))
-        groups.setdefault(key[0] if key[1:] else None, []).append(cells)
-    looks = _styles(rows, "ftl") if "ftl" in plot.rows else {}
-    return Table([*plot.rows, *columns], list(groups.values()), len(plot.rows), looks)

@@ -40,6 +40,8 @@ def _blocks(card: Card) -> Iterator[Block]:
     yield Bullets(text.failures(card), alarming=True)
     yield Bullets([*paper.notes, *text.trace_notes(card)])
     yield _scorecard(card, marks)
+    answers = [[each.asks, each.text, marks.of(each)] for each in card.answers]
+    yield Table(["when", "use", "see"], [[row] for row in answers], 3, wrapping=True)
     for cause in card.causes:
         yield Text(f"{marks.causes[cause.id]}: {cause.text}")
         yield Bullets(text.evidence(cause))

@@ -11,9 +11,9 @@ from ftlab import _api
 from ftlab._errors import InputError
 from ftlab._papers import measure
 from ftlab._papers.adapt import adapt, as_toml
-from ftlab._papers.measure import MODEL, Row
+from ftlab._papers.measure import MODEL, STAND_IN, WORKLOAD, Row
 from ftlab._papers.spec import Experiment, Paper, Settings
-from ftlab._papers.traces import Found, Library
+from ftlab._papers.traces import Found, Library, behind
 from ftlab._sweep import local, tables
 from ftlab._sweep.plan import Run, planned
 from ftlab._sweep.result import Sweep
@@ -83,9 +83,7 @@ class Runs:
     def _study(self, name: str, experiment: Experiment) -> list[Row]:
         study = load(self.paper.folder / f"{name}.toml")
         assert study.text
-        changes, found, generated = adapt(
-            study, experiment, self._bench.library, self._bench.forced
-        )
+        changes, found = adapt(study, experiment, self._bench.library, self._bench.forced)
         table = _parse(study.text) | changes
         self.texts[name] = as_toml(table) if changes else study.text
         self.found |= found
@@ -96,7 +94,7 @@ class Runs:
         rows = []
         for labels, task in runs:
             real = found.get(labels["trace"])
-            basis = real.basis if real else generated
+            basis = real.basis if real else _generated(names[labels["trace"]], experiment)
             source = real.path.name if real else names[labels["trace"]]
             outcome = task if isinstance(task, str) else self._bench.outcomes[task.digest]
             if isinstance(outcome, str):
@@ -147,3 +145,7 @@ class Runs:
             text = self.texts[name].encode(errors="replace")
             store.write(f"{self.paper.name}/{name}.toml", [text])
             store.write(f"{self.paper.name}/{name}.csv", tables.csv(frame))
+
+
+def _generated(trace: str, experiment: Experiment) -> str:
+    return WORKLOAD if experiment.defined_by_paper and not behind(trace) else STAND_IN

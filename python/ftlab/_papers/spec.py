@@ -61,6 +61,14 @@ class Evidence(Quantity):
     label: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Question(Quantity):
+    """Which scheme has the `most` or the `least` of a metric."""
+
+    asks: str
+    best: str = "most"
+
+
 @dataclass(frozen=True)
 class Cause:
     id: str
@@ -102,6 +110,7 @@ class Paper:
     claims: list[Claim]
     causes: dict[str, Cause]
     figures: list[Plot]
+    questions: list[Question]
 
 
 def folder_of(name: str) -> Path:
@@ -127,9 +136,14 @@ def load(name: str, folder: Path | None = None) -> Paper:
         cause["id"]: Cause(**cause | {"shows": [Evidence(**e) for e in cause.get("shows", [])]})
         for cause in top.pop("causes", [])
     }
-    figures = [Plot(**figure) for figure in top.pop("figures", [])]
-    notes = top.pop("notes", [])
     return Paper(
-        name, folder, **top, notes=notes, studies=studies, claims=claims, causes=causes,
-        figures=figures,
-    )  # fmt: skip
+        name=name,
+        folder=folder,
+        notes=top.pop("notes", []),
+        studies=studies,
+        claims=claims,
+        causes=causes,
+        figures=[Plot(**figure) for figure in top.pop("figures", [])],
+        questions=[Question(**question) for question in top.pop("questions", [])],
+        **top,
+    )

@@ -4,9 +4,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ftlab._papers.advice import Answer
 from ftlab._papers.card import Card, Explanation
+from ftlab._papers.cautions import Caution, kind_of
+from ftlab._papers.cells import cells_of
 from ftlab._papers.measure import BASES, named
-from ftlab._papers.verdict import VERDICTS, Score, kind_of
+from ftlab._papers.verdict import VERDICTS, Score
 from ftlab._summary import printable
 
 LEGEND = (
@@ -20,16 +23,21 @@ class Marks:
 
     def __init__(self, card: Card) -> None:
         self.causes = {cause.id: f"C{n}" for n, cause in enumerate(card.causes, 1)}
-        firsts: dict[str, str] = {}
-        for text in (text for row in card.rows for text in row.warnings):
-            firsts.setdefault(kind_of(text), text)
+        firsts: dict[str, Caution] = {}
+        marked: list[Score | Answer] = [*card.rows, *card.answers]
+        for caution in (caution for row in marked for caution in row.warnings):
+            firsts.setdefault(kind_of(caution.text), caution)
         self._kinds = {kind: f"W{n}" for n, kind in enumerate(firsts, 1)}
-        self.warnings = [f"{self._kinds[kind]}: {text}" for kind, text in firsts.items()]
+        self.warnings = [
+            printable(f"{self._kinds[kind]} (as with {named(first.run)}): {first.text}")
+            for kind, first in firsts.items()
+        ]
 
-    def of(self, row: Score) -> str:
-        marks = [self._kinds[kind_of(text)] for text in row.warnings]
+    def of(self, row: Score | Answer) -> str:
+        marks = [self._kinds[kind_of(caution.text)] for caution in row.warnings]
         marks.sort(key=lambda mark: int(mark[1:]))
-        return " ".join([self.causes[row.cause], *marks] if row.cause else marks)
+        cause = [self.causes[row.cause]] if isinstance(row, Score) and row.cause else []
+        return " ".join([*cause, *marks])
 
 
 def ran_on(row: Score) -> str:
@@ -120,8 +128,15 @@ def scorecard(card: Card, width: int) -> Iterator[str]:
                 yield wrapped(printable(f"{row.verdict}{about}: {row.reason}"), width, "  ", "    ")
             else:
                 yield f"  {line}"
+    for plot in card.runs.paper.figures if card.answers else []:
+        if plot.kind == "table":
+            head, groups = cells_of(plot, card.runs.rows(plot.study))
+            yield f"\n{plot.title}"
+            yield from aligned([head, *(row for rows in groups for row in rows)], len(plot.rows))
+    for each in card.answers:
+        yield "\n" + wrapped(f"{each.asks}: {each.text} {marks.of(each)}", width, "", "    ")
     for cause in card.causes:
         yield "\n" + wrapped(f"{marks.causes[cause.id]}: {cause.text}", width, "", "    ")
         yield from (wrapped(line, width, "    - ", "      ") for line in evidence(cause))
     yield from [""] * bool(marks.warnings)
-    yield from (wrapped(printable(text), width, "", "    ") for text in marks.warnings)
+    yield from (wrapped(text, width, "", "    ") for text in marks.warnings)

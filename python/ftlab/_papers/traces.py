@@ -45,6 +45,12 @@ def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", re.sub(_SUFFIXES, "", name.lower()))
 
 
+def behind(stand_in: str) -> list[str]:
+    """The real traces that it stands in for."""
+    name = stand_in.removeprefix("synth:")
+    return [trace for trace, facts in _published()["traces"].items() if name in facts["stand_ins"]]
+
+
 class Library:
     """The files of a folder. One is read only when a study asks for a trace of its name."""
 
@@ -59,11 +65,10 @@ class Library:
     def find(self, stand_in: str, label: str) -> Found | None:
         name = stand_in.removeprefix("synth:")
         traces = _published()["traces"]
-        behind = [trace for trace, facts in traces.items() if name in facts["stand_ins"]]
-        if not behind:
+        if not (reals := behind(stand_in)):
             return None
         # One stand-in may serve for several traces, which the label then tells apart.
-        trace = next((each for each in behind if _plain(each) == _plain(label)), behind[0])
+        trace = next((each for each in reals if _plain(each) == _plain(label)), reals[0])
         if trace not in self._best:
             candidates = self._candidates(trace, traces[trace])
             best = max(candidates, key=lambda f: (f.basis == WHOLE, f.requests), default=None)

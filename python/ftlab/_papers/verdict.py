@@ -1,13 +1,13 @@
 """A claim put to the test: its rows on the scorecard."""
 
 import operator
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from ftlab._papers import measure
+from ftlab._papers.cautions import Caution, cautions
 from ftlab._papers.measure import POOLS, STAND_IN, Missing, Row
 from ftlab._papers.spec import Claim
 
@@ -43,7 +43,7 @@ class Score:
     # Why it was not run.
     reason: str | None = None
     cause: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Caution] = field(default_factory=list)
 
 
 def judge(claim: Claim, rows: Sequence[Row]) -> Iterator[Score]:
@@ -72,7 +72,7 @@ def _score(claim: Claim, rows: Sequence[Row], label: Any) -> Score:
         tolerance_text=_allowed(claim),
         basis=basis,
         traces=[dict(zip(("label", "basis", "source"), s, strict=True)) for s in sources],
-        warnings=warnings_of(used),
+        warnings=cautions(used),
     )
     ours: float | list[float]
     try:
@@ -165,17 +165,3 @@ def _ordering(claim: Claim, rows: Sequence[Row]) -> tuple[list[float], str, bool
     if len(lines) > 1:
         text = f"in order at {sum(rising)} of {len(lines)} points"
     return pooled, text, all(rising), all(line[-1] > line[0] for line in lines)
-
-
-def kind_of(warning: str) -> str:
-    """Warnings that differ only in their numbers are one kind."""
-    return re.sub(r"\d[\w.,]*", "", warning)
-
-
-def warnings_of(rows: Sequence[Row]) -> list[str]:
-    """The first of each kind. That a trace is a stand-in is in each row's basis already."""
-    kinds: dict[str, str] = {}
-    for text in (text for row in rows for text in row.result.get("warnings", [])):
-        if "stand-in" not in text:
-            kinds.setdefault(kind_of(text), text)
-    return list(kinds.values())

@@ -1,0 +1,377 @@
+"""`ftlab reproduce`: figures from rows, verdicts, the shipped data, and the command."""
+
+import json
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import ftlab
+import pytest
+from click.testing import CliRunner
+from ftlab._cli.reproduce import reproduce
+from ftlab._papers import COMMON, PAPERS, score, spec
+from ftlab._papers.advice import answer
+from ftlab._papers.cells import cells_of
+from ftlab._papers.measure import Row
+from ftlab._papers.spec import Claim, Plot, Question
+from ftlab._papers.verdict import FAILS, HOLDS, IN_DIRECTION, NOT_RUN, judge
+from ftlab._sweep.plan import planned
+from ftlab._sweep.study import load
+from helpers import SCHEMES, command, read, spc, write
+from test_report_browser import CHROMIUM, browser, figures, opened, saved  # noqa: F401
+
+TIMES = {("a", "old"): 100, ("a", "new"): 20, ("b", "old"): 300, ("b", "new"): 180}
+PAIR = {"of": {"ftl": "new"}, "against": {"ftl": "old"}}
+
+
+def rows(times=TIMES, **bases):
+    return [
+        Row({"trace": trace, "ftl": ftl}, {"time": {"mean": time}}, bases.get(trace, "whole trace"))
+        for (trace, ftl), time in times.items()
+    ]
+
+
+def scored(given=None, **keys):
+    claim = Claim(**{"id": "c", "where": "", "says": "", "metric": "time.mean"} | keys)
+    return list(judge(claim, given or rows()))
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({**PAIR, "measure": "reduction"}, (0.8 + 0.4) / 2),
+        ({**PAIR, "measure": "reduction", "over": "max"}, 0.8),
+        ({**PAIR, "measure": "reduction", "over": "min"}, 0.4),
+        ({**PAIR, "measure": "reduction", "over": "sum"}, 1 - 200 / 400),
+        ({**PAIR, "measure": "ratio", "select": {"trace": "b"}}, 0.6),
+        ({**PAIR, "measure": "increase", "select": {"trace": "a"}}, -0.8),
+        ({**PAIR, "measure": "difference"}, -100),
+        ({"of": {"ftl": "old"}, "metric": "(time.mean - 50) / 10"}, 15),
+    ],
+)
+def test_ours_is_worked_out_as_the_claim_says(keys, expected):
+    [row] = scored(paper=1, tolerance=0, **keys)
+    assert row.ours == pytest.approx(expected)
+
+
+def test_seeds_are_averaged_before_they_are_compared():
+    times = {("new", 1): 10, ("new", 2): 30, ("old", 1): 20, ("old", 2): 180}
+    given = [Row({"ftl": f, "seed": s}, {"time.mean": t}, "model") for (f, s), t in times.items()]
+    [row] = scored(given, measure="ratio", paper=1, tolerance=0, **PAIR)
+    assert row.ours == pytest.approx(20 / 100)
+
+
+@pytest.mark.parametrize(
+    ("keys", "real", "stand_in"),
+    [
+        ({"paper": 0.7, "tolerance": 0.1}, HOLDS, IN_DIRECTION),
+        ({"paper": 0.71, "tolerance": 0.1}, IN_DIRECTION, IN_DIRECTION),
+        ({"paper": 0.5, "tolerance": "20%"}, HOLDS, IN_DIRECTION),
+        ({"paper": 0.49, "tolerance": "20%"}, IN_DIRECTION, IN_DIRECTION),
+        ({"paper": [0.3, 0.9], "tolerance": 0}, HOLDS, IN_DIRECTION),
+        ({"paper": -0.2, "tolerance": 0.1}, FAILS, FAILS),
+        ({"paper": 0.1, "tolerance": 0, "bound": "at least"}, HOLDS, IN_DIRECTION),
+        ({"paper": 0.9, "tolerance": 0, "bound": "at most"}, HOLDS, IN_DIRECTION),
+        ({"paper": 0.1, "tolerance": 0, "bound": "at most"}, FAILS, FAILS),
+        ({"paper": 0.9, "tolerance": 0, "direction": "> 0.7"}, FAILS, FAILS),
+        ({"direction": "> 0"}, HOLDS, IN_DIRECTION),
+        ({"direction": "< 0"}, FAILS, FAILS),
+    ],
+)
+def test_verdicts_on_a_reduction_of_60_percent(keys, real, stand_in):
+    keys = {**keys, **PAIR, "measure": "reduction"}
+    assert scored(**keys)[0].verdict == real
+    assert scored(rows(a="excerpt"), **keys)[0].verdict == real
+    [mixed] = scored(rows(b="stand-in"), **keys)
+    assert (mixed.verdict, mixed.basis) == (stand_in, "stand-in")
+
+
+def test_each_trace_has_its_own_figure_basis_and_cause():
+    a, b = scored(
+        rows(a="excerpt", b="stand-in"),
+        **{**PAIR, "measure": "reduction", "each": "trace", "tolerance": 0.01},
+        paper={"a": 0.8, "b": 0.9},
+        cause={"excerpt": "short", "stand-in": "synthetic"},
+    )
+    assert (a.label, a.basis, a.verdict, a.cause) == ("a", "excerpt", HOLDS, None)
+    assert (b.label, b.paper, b.verdict, b.cause) == ("b", 0.9, IN_DIRECTION, "synthetic")
+
+
+@pytest.mark.parametrize(
+    ("second", "tolerance", "verdict"),
+    [
+        ((10, 20, 30), None, HOLDS),
+        ((10, 9, 30), None, IN_DIRECTION),
+        ((10, 9, 30), "10%", HOLDS),
+        ((10, 10, 10), "10%", FAILS),
+        ((10, 20, 5), None, FAILS),
+    ],
+)
+def test_an_order_must_hold_at_every_point(second, tolerance, verdict):
+    times = dict(zip(product("ab", "xyz"), [100, 200, 300, *second], strict=True))
+    [row] = scored(rows(times), order={"ftl": list("xyz")}, tolerance=tolerance, over="")
+    assert row.verdict == verdict
+
+
+def test_a_figure_that_is_missing_is_never_left_out_of_a_mean():
+    keys = {**PAIR, "measure": "ratio", "direction": "< 1"}
+    *good, last = rows()
+    for given, reason in [
+        ([*good, last._replace(result={}, error="too little spare")], "too little spare"),
+        (rows(TIMES | {("b", "new"): None}), "gives no time.mean"),
+        (rows(TIMES | {("b", "old"): 0}), "is 0 for ftl=old"),
+    ]:
+        [row] = scored(given, **keys)
+        assert (row.verdict, row.ours) == (NOT_RUN, None)
+        assert reason in row.reason
+    with pytest.raises(LookupError, match="trace='c'"):
+        scored(select={"trace": ["a", "c"]}, **keys)
+
+
+def test_a_row_has_the_warnings_of_its_own_runs():
+    unused = "mapping.cache was set and has no effect: it is for other schemes."
+    texts = [["The queue grew by 5 ms.", unused], ["The queue grew by 70 ms."], [unused], [unused]]
+    given = [
+        r._replace(result=r.result | {"warnings": t}) for r, t in zip(rows(), texts, strict=True)
+    ]
+    a, b = scored(given, measure="ratio", direction="< 1", each="trace", **PAIR)
+    assert [(w.text, w.run["ftl"], w.runs) for w in a.warnings] == [(texts[1][0], "new", 2)]
+    assert [w.text for w in b.warnings] == [unused]
+
+
+def test_a_table_relative_to_a_baseline():
+    plot = Plot("", "", "table", metric="time.mean", rows=["ftl"], x="trace")
+    assert cells_of(plot, rows()) == (
+        ["ftl", "a", "b"],
+        [[["old", "100", "300"], ["new", "20", "180"]]],
+    )
+    _, [[_, new]] = cells_of(replace(plot, relative_to={"ftl": "old"}), rows())
+    assert [cell[:-1] for cell in new[1:]] == ["0.200", "0.600"]
+
+
+def test_a_scheme_over_its_budget_is_a_reference_and_cannot_win():
+    settings = {"ram.budget": "16KiB", "host.replay": "closed", "workload.read_ratio": 1}
+    results = ftlab.compare(
+        "synth:uniform", "page,dftl,hat", settings=settings | {"workload.requests": 3000}
+    )
+    given = [Row({"ftl": result["ftl"]}, result, "stand-in") for result in results]
+    found = answer(Question(asks="", metric="throughput.iops"), given)
+    assert {e.ftl for e in found.ranking if not e.within_budget} == {"page"}
+    first, second, third = found.text.split(". ")
+    assert first.startswith("hat (")
+    assert second.startswith("Without phase-change memory, dftl (")
+    assert third.startswith("With the whole map in RAM, page (")
+
+
+@pytest.mark.parametrize("name", [*PAPERS, COMMON])
+def test_the_shipped_studies_can_start_and_their_claims_name_what_is_there(name):
+    paper = spec.load(name)
+    on_disk = {path.stem for path in paper.folder.glob("*.toml")} - {"claims"}
+    assert on_disk == {study for study, each in paper.studies.items() if not each.hook}
+    assert len({claim.id for claim in paper.claims}) == len(paper.claims)
+    result = ftlab.simulate("synth:uniform", "treeftl", settings={"workload.requests": 100})
+    studies = {}
+    for study in on_disk:
+        with planned(load(paper.folder / f"{study}.toml"), None) as runs:
+            assert [run.task for run in runs if isinstance(run.task, str)] == []
+            studies[study] = [Row(run.varied, result, "stand-in") for run in runs]
+    for claim in paper.claims:
+        causes = [claim.cause] if isinstance(claim.cause, str) else claim.cause.values()
+        assert set(causes) <= {"", *paper.causes}
+        assert claim.not_run or claim.study in paper.studies
+        assert claim.study not in studies or list(judge(claim, studies[claim.study]))
+    for cause in paper.causes.values():
+        assert cause.shows or cause.command, f"no experiment shows {cause.id}"
+        for evidence in cause.shows:
+            assert paper.studies[evidence.study].hook or evidence.rows(studies[evidence.study])
+
+
+def test_the_common_ground_has_every_scheme():
+    study = load(spec.folder_of(COMMON) / "schemes.toml")
+    assert {case.label for case in study.axes["ftl"]} >= set(SCHEMES)
+
+
+STUDY = """
+traces = [
+    { trace = "synth:hat-financial1", label = "Financial1" },
+    { trace = "synth:uniform", label = "uniform", settings = { workload.read_ratio = 1 } },
+]
+ftls = ["page", "dftl"]
+[settings]
+workload.requests = 2000
+workload.rate = 10
+[sweep]
+mapping.cache = ["1KiB", "4KiB", "16KiB"]
+"""
+CLAIMS = """
+schema = 1
+title = "Toy"
+citation = "A paper made for this test"
+excerpt = { geometry.spare = 0.25 }
+[studies.main]
+defined_by_paper = true
+
+[[claims]]
+id = "slower"
+where = "Figure 1"
+says = "A miss takes time."
+study = "main"
+metric = "latency_us.all.mean"
+order = { ftl = ["page", "dftl"] }
+each = "trace"
+
+[[claims]]
+id = "free"
+where = "Figure 2"
+says = "A read takes 10 µs."
+study = "main"
+metric = "latency_us.read.p50"
+select = { trace = "uniform", ftl = "page" }
+unit = "us"
+paper = 10
+tolerance = "10%"
+cause = "sensing"
+
+[[claims]]
+id = "silicon"
+where = "Figure 3"
+says = "The chip is small."
+not_run = "There is no chip."
+
+[[causes]]
+id = "sensing"
+text = "Sensing alone takes longer."
+shows = [{ label = "requests", study = "main", metric = "host.requests" }]
+"""
+PLOTS = {
+    "groups": 'kind = "bars"\nmetric = "latency_us.all.mean"\nunit = "us"\nx = "trace"',
+    "panels": 'kind = "bars"\nmetric = "flash.reads.total"\npanel = "trace"',
+    "stacks": 'kind = "bars"\nmetrics = { a = "flash.reads.host", b = "flash.reads.map_load" }',
+    "lines": 'kind = "lines"\nmetric = "flash.reads.total"\nx = "mapping.cache"\npanel = "trace"',
+    "spread": 'kind = "distribution"\nmetric = "all"\npanel = "trace"',
+}
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    """Runs the command with a small paper in the place of `hat`."""
+    folder = tmp_path / "toy"
+    folder.mkdir()
+    plots = [f'[[figures]]\ntitle = "{t}"\nstudy = "main"\n{keys}\n' for t, keys in PLOTS.items()]
+    (folder / "main.toml").write_text(STUDY)
+    (folder / "claims.toml").write_text(CLAIMS + "".join(plots), encoding="utf-8")
+    monkeypatch.setattr(spec, "folder_of", lambda _: folder)
+    return lambda *args: CliRunner().invoke(
+        reproduce, ["hat", "--jobs=1", *args], catch_exceptions=False
+    )
+
+
+def financial_excerpt(folder="traces"):
+    Path(folder).mkdir()
+    requests = [(read if n % 4 else write)(n * 37 % 3000) for n in range(1000)]
+    Path(folder, "Financial1.spc").write_text(spc(requests))
+
+
+def test_the_scorecard_in_text_and_json(toy):
+    done = toy("--json=card.json")
+    assert done.exit_code == 0
+    card = json.loads(Path("card.json").read_text())
+    [paper] = card["papers"]
+    assert card["schema"] == 1
+    assert [(c["id"], c["verdict"], c["basis"]) for c in paper["claims"]] == [
+        ("slower", IN_DIRECTION, "stand-in"),
+        ("slower", HOLDS, "paper's workload"),
+        ("free", FAILS, "paper's workload"),
+        ("silicon", NOT_RUN, None),
+    ]
+    # 50 µs to sense, and 4,096 bytes at 2.5 ns.
+    assert paper["claims"][2]["ours"] == pytest.approx(60.24, rel=0.001)
+    for text in ("paper 10.0 µs (±10%)", "ours 60.2 µs", "requests: 2,000", "There is no chip."):
+        assert text in done.output
+    manual = (Path(__file__).parents[1] / "docs" / "validation.md").read_text(encoding="utf-8")
+    fields = {*card, *paper, *paper["claims"][0], *paper["causes"][0]}
+    assert {name for name in fields if f"`{name}`" not in manual} == set()
+
+
+def test_a_real_trace_takes_its_stand_ins_place_and_the_kept_study_repeats_it(toy):
+    financial_excerpt()
+    [paper] = json.loads(toy("--traces=traces", "--out=kept", "--json=-").stdout)["papers"]
+    row = paper["claims"][0]
+    assert (row["verdict"], row["basis"]) == (HOLDS, "excerpt")
+    assert row["traces"] == [
+        {"label": "Financial1", "basis": "excerpt", "source": "Financial1.spc"}
+    ]
+    again = ftlab.sweep("kept/hat/main.toml", "kept", jobs=1)
+    assert "0 new, 12 reused" in repr(again)
+    real, generated = again.results[0], again.results[-1]
+    assert (real["host"]["requests"], generated["host"]["requests"]) == (1000, 2000)
+    assert (real["config"]["trace"]["fit"], real["config"]["geometry"]["spare"]) == ("active", 0.25)
+    assert generated["config"]["geometry"]["spare"] == 0.1
+
+
+def test_a_damaged_trace_is_named_and_the_stand_in_runs(toy):
+    financial_excerpt()
+    with Path("traces/Financial1.spc").open("a") as file:
+        file.write("\n0,oops\n")
+    card = json.loads(toy("--traces=traces", "--json=-").stdout)
+    assert card["papers"][0]["claims"][0]["basis"] == "stand-in"
+    assert "Financial1.spc is not used for Financial1" in card["warnings"][0]
+
+
+def test_a_failed_run_is_listed_and_fails_the_command(toy):
+    Path("toy/main.toml").write_text(STUDY.replace('"1KiB"', '"1B"'))
+    done = toy("--json=card.json")
+    [paper] = json.loads(Path("card.json").read_text())["papers"]
+    assert done.exit_code == 1
+    assert [c["verdict"] for c in paper["claims"]] == [NOT_RUN, NOT_RUN, FAILS, NOT_RUN]
+    assert {failure["run"]["mapping.cache"] for failure in paper["failures"]} == {"1B"}
+
+
+def test_a_short_version_of_one_claim(toy):
+    card = score("hat", ["free"], {"timing": {"read": "0", "byte": "2.5ns"}}, jobs=1)
+    assert [(row.id, row.verdict) for row in card.rows] == [("free", HOLDS)]
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
+def test_the_report_in_a_browser(toy, browser):  # noqa: F811
+    folder = "<img src=x onerror=alert(1)>"
+    financial_excerpt(folder)
+    assert toy("--traces", folder, "--report=r.html").exit_code == 0
+    with opened(browser) as page:
+        assert figures(page) == set(PLOTS)
+        assert folder in page.inner_text("#toy")
+        assert "excerpt: Financial1" in page.inner_text("figure[data-name=lines] figcaption")
+        row = page.locator("#toy tbody tr", has_text="A read takes").inner_text()
+        assert all(text in row for text in ("10.0 µs", "60.2 µs", FAILS, "C1"))
+        _, study = saved(page, page.get_by_text("Save main.toml"))
+        assert b"Financial1.spc" in study
+
+
+def test_copied_studies_are_never_overwritten():
+    assert command("reproduce", "Parallel_DFTL", "common", "--copy", "mine").returncode == 0
+    assert Path("mine/parallel-dftl/claims.toml").exists()
+    study = Path("mine/common/ram.toml")
+    assert load(study).axes["ram.budget"]
+    study.write_text("# changed")
+    done = command("reproduce", "common", "--copy", "mine")
+    assert (done.returncode, study.read_text()) == (2, "# changed")
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["fast"], "name one of dftl, treeftl"),
+        (["--traces", "nowhere"], "nowhere is no folder"),
+        (["--traces", ""], "--traces is empty"),
+        (["--traces", "--json"], "needs a value"),
+        (["--jobs", "0"], "--jobs"),
+        (["--report", "r.pdf"], "name a plain .html file"),
+        (["--json", "nowhere/card.json"], "can't write the json file"),
+        (["--json", "-", "--report", "/dev/stdout"], "both go to standard output"),
+        (["--copy", "mine", "--out", "kept"], "--copy runs nothing"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(args, words):
+    done = command("reproduce", *args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert words in done.stderr
