@@ -164,6 +164,13 @@ def test_nftl_merges_when_free_blocks_run_low():
     assert (cost(done), erased(done)) == (((0, 0, 1), 4, 2), [0, 8])
 
 
+def test_nftl_keeps_more_free_blocks_on_more_dies():
+    # Of 16 free blocks on two dies, three are kept.
+    writes, device = [4 * block + 1 for block in range(14)], {"geometry.channels": 2}
+    assert cost(run("nftl", writes[:13], device=device)) == ((0, 0, 0), 0, 0)
+    assert cost(run("nftl", writes, device=device)) == ((0, 0, 1), 4, 2)
+
+
 def test_a_superblock_shares_an_update_block_among_its_logical_blocks():
     done = run("superblock", [1, 5, 9, 13, 17], logs=2)
     assert written(done) == [(8, 0), (8, 1), (8, 2), (8, 3), (9, 0)]

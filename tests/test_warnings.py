@@ -80,6 +80,7 @@ CASES = [
         {"buffer.size": "8KiB", "ftl": "block", "precondition": "steady"},
         {"host.flush_at_end": True},
     ),
+    ("never cut", [read(0), read(1)], {"power.cut_time": "9s"}, {"power.cut_time": "1ms"}),
     ("were folded", [read(5000)], {"trace.fit": "fold"}, {"trace.fit": "grow"}),
     ("2 volumes share", TWO_VOLUMES, {"trace.volumes": "shared"}, {"trace.volumes": "separate"}),
     ("1 of 2 pages read were never", [read(1535, 2)], {"occupancy": 0.5}, {"occupancy": 1}),

@@ -79,6 +79,11 @@ pub(super) fn of_outcome(
                 host.pages_written
             )
         }),
+        (settings.power.is_armed() && report.power_loss.is_none()).then(|| {
+            "The power was never cut, because the run ended first. Lower power.cut_time or \
+             power.cut_operation."
+                .into()
+        }),
         overload(report, &measured.load).filter(|_| settings.replays_by_arrival()),
         (measured.warm_up_in_flight * 50 > host.requests).then(|| {
             format!(

@@ -21,13 +21,18 @@ pub const SCHEME: Scheme = scheme::<LEAST_LOGS>(
 
 fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
     let geometry = *flash.geometry();
+    let spare = required_room(&geometry, LEAST_LOGS)? + 1;
+    // With one free block, each merge would wait for the one before, however many dies are idle.
+    let dies = geometry.planes() / settings.geometry.planes;
+    let reserve = (2 * dies - 1).min(spare / 2);
     let footprint = Footprint {
         ram_bytes: 2 * logical_blocks(&geometry) * settings.mapping.address_size,
-        log_blocks: required_room(&geometry, LEAST_LOGS)?,
+        log_blocks: spare - reserve,
     };
     let nftl = Nftl {
         // Only the free blocks limit them.
         replacements: DedicatedLogs::new(&geometry, geometry.blocks()),
+        reserve,
         searched: 0,
     };
     Ok(assemble(Store::new(flash, filled), nftl, footprint))
@@ -35,6 +40,8 @@ fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn 
 
 struct Nftl {
     replacements: DedicatedLogs,
+    /// Free blocks that are kept for merges.
+    reserve: u64,
     /// Records that the present read has seen, from the end of the replacement block.
     searched: u64,
 }
@@ -81,8 +88,7 @@ impl Placement for Nftl {
             true => store.data_block(lbn),
             false => self.replacements.block_of(lbn),
         };
-        // The last free block is kept for merges, each of which frees at least one more.
-        let room = match target.is_none() && store.free.count() == 1 {
+        let room = match target.is_none() && store.free.count() <= self.reserve {
             true => self.replacements.merge_oldest(store, flash)?,
             false => Ticket::DONE,
         };
@@ -93,6 +99,8 @@ impl Placement for Nftl {
     }
 
     fn blocks_left(&self, store: &Store) -> u64 {
-        self.replacements.blocks_left().min(store.free.count())
+        self.replacements
+            .blocks_left()
+            .min(store.free.count() + 1 - self.reserve)
     }
 }
