@@ -4,7 +4,7 @@ import argparse
 import itertools
 
 import ftlab
-from ftlab._cli.listing import catalog
+from ftlab._api import catalog
 from speed import pin_to_one_core, row
 
 # Blocks a plane on the default device, and requests: enough for the writes to reach collection.
