@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ftlab import _lesson, _native, _traces
 from ftlab._errors import InputError
@@ -13,8 +13,11 @@ from ftlab._outputs import StrPath, staged
 from ftlab._result import Comparison, Result
 from ftlab._settings import Pair, Settings, device_for_engine, for_engine, pairs_of, text
 
+if TYPE_CHECKING:
+    import polars as pl
+
 # A name or path, several of them, a Polars, pandas or NumPy table, or an iterable of requests.
-Trace = StrPath | Iterable[Any]
+Trace: TypeAlias = "StrPath | Iterable[Any] | pl.LazyFrame"
 # As `--window` takes it, or two times in nanoseconds.
 Window = str | tuple[int | None, int | None]
 # Called with the FTL ("" before any runs), the phase, the amount done and the total (0 if unknown).
@@ -135,10 +138,6 @@ def _paths(trace: Trace) -> list[StrPath]:
 
 def input_paths(trace: Trace, device: StrPath | Settings) -> list[StrPath]:
     """The arguments that may name files."""
-    if not isinstance(trace, str | os.PathLike | Iterable):
-        raise InputError(
-            f"trace must be a name or a path, a table or requests, not {type(trace).__name__}"
-        )
     return [*_paths(trace), device_for_engine(device)[0]]
 
 
@@ -182,6 +181,8 @@ def run_all(
             slowest=_SLOWEST_IN_A_REPORT if "report" in outputs else 0,
         )
         results = [Result(report) for report in json.loads(_native.run(job, progress))]
+    for result in results:
+        result["warnings"] = [_traces.reworded_warning(note) for note in result["warnings"]]
     if tell:
         for result in results:
             tell(_lesson.of_run(result.pop("steps"), result))
