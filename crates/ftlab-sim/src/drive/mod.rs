@@ -244,7 +244,7 @@ impl Drive {
     }
 
     /// Advances to the request's arrival, unless that has passed, and queues it. Gives its id.
-    #[inline]
+    #[inline(always)]
     pub fn submit(&mut self, request: Request) -> Result<u64> {
         self.check(&request)?;
         self.advance_to(request.arrival_ns)?;

@@ -128,7 +128,7 @@ impl Cells {
         Ok(self.content(ppn))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn program(&mut self, ppn: Ppn, owner: Owner, content: Content) -> Result<()> {
         let (id, page) = self.geometry.block_and_page(ppn);
         if id.0 >= self.geometry.blocks() {
@@ -160,7 +160,7 @@ impl Cells {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn invalidate(&mut self, ppn: Ppn) -> Result<&mut Block> {
         let (id, page) = self.geometry.block_and_page(ppn);
         let not_live = || broken_rule("dropped a page that was not live", id, page);

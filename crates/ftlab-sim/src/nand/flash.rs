@@ -126,7 +126,7 @@ impl Flash {
     }
 
     /// Senses the whole page, and transfers `bytes` of it.
-    #[inline]
+    #[inline(always)]
     pub fn read_part(
         &mut self,
         ppn: Ppn,
@@ -179,7 +179,7 @@ impl Flash {
         ticket
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn program(
         &mut self,
         ppn: Ppn,
@@ -217,7 +217,7 @@ impl Flash {
     }
 
     /// Marks a page dead. Its block can't be erased before `superseded_by` is done.
-    #[inline]
+    #[inline(always)]
     pub fn invalidate(&mut self, ppn: Ppn, superseded_by: Ticket) -> Result<()> {
         let block = self.cells.invalidate(ppn)?;
         if superseded_by != Ticket::DONE {
