@@ -79,7 +79,7 @@ def test_a_real_trace_round_trips(to):
         ("spc", ["no trims: left out 1", "no flushes: left out 1", "widened 1", "names"]),
         ("msr", ["no trims", "no flushes", "names"]),
         ("mqsim", ["no trims", "no flushes", "widened 1", "names", "overwrite each other"]),
-        ("fio", ["1000 ns: rounded down 1", "overwrite each other"]),
+        ("fio", ["holds trims (1)", "1000 ns: rounded down 1", "overwrite each other"]),
     ],
 )
 def test_what_a_format_cannot_hold_is_said(to, losses):

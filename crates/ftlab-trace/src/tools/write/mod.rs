@@ -68,6 +68,7 @@ pub struct Writer<W> {
     left_out: [u64; 4],
     widened: u64,
     retimed: u64,
+    trims: u64,
 }
 
 impl<W: Write> Writer<W> {
@@ -88,6 +89,7 @@ impl<W: Write> Writer<W> {
             left_out: [0; 4],
             widened: 0,
             retimed: 0,
+            trims: 0,
         };
         match target {
             Target::Table => {
@@ -115,6 +117,7 @@ impl<W: Write> Writer<W> {
         self.retimed += u64::from(time * self.target.tick_ns() != request.arrival_ns);
         self.latest_tick = time;
         self.written += 1;
+        self.trims += u64::from(request.op == Op::Trim);
 
         let (out, mark) = (&mut self.out, &self.mark);
         let volume = &self.names.written[request.volume as usize];
@@ -163,6 +166,12 @@ impl<W: Write> Writer<W> {
                     "{name} has no {plural}: left out {count}. fio and parquet keep them."
                 ));
             }
+        }
+        if let (Target::Fio, count @ 1..) = (self.target, self.trims) {
+            losses.push(format!(
+                "The iolog holds trims ({count}), which fio 3.33 skips, saying \"bad ddir: 2\". \
+                 Check that your fio issues them."
+            ));
         }
         if let count @ 1.. = self.widened {
             losses.push(format!(
