@@ -19,10 +19,10 @@ from ftlab._report.theme import Measure
 _PART_COLOURS = ("#3d4852", "#6baed6", "#a63603", "#fdd0a2", "#74c476", "#d9d9d9", "#9e9ac8")
 
 
-def redrawn(plot: Plot, study: Sequence[Row]) -> Iterator[Block]:
+def redrawn(plot: Plot, study: Sequence[Row], marks: Sequence[str]) -> Iterator[Block]:
     rows = measure.chosen(study, plot.select)
     title = f"{plot.where}: {plot.title}" if plot.where else plot.title
-    caption = f"{plot.caption} {_provenance(plot, rows)}".strip()
+    caption = f"{plot.caption} {_provenance(plot, rows, marks)}".strip()
     if plot.kind == "table":
         yield Text(f"{title}. {caption}")
         looks = _styles(rows, "ftl") if "ftl" in plot.rows else {}
@@ -30,7 +30,7 @@ def redrawn(plot: Plot, study: Sequence[Row]) -> Iterator[Block]:
     elif plot.metrics:
         for (panel,), part in by(rows, plot.panel).items():
             named = f"{title}, {panel}" if plot.panel else title
-            caption = f"{plot.caption} {_provenance(plot, part)}".strip()
+            caption = f"{plot.caption} {_provenance(plot, part, marks)}".strip()
             yield _figure(named, caption, _stacked(plot, part, study))
     else:
         draw = _distributions if plot.kind == "distribution" else _chart
@@ -45,12 +45,13 @@ def _figure(title: str, caption: str, chart: Any) -> Block:
     )
 
 
-def _provenance(plot: Plot, rows: Sequence[Row]) -> str:
+def _provenance(plot: Plot, rows: Sequence[Row], marks: Sequence[str]) -> str:
     parts = []
     for basis in reversed(BASES):
         if of_basis := [row for row in rows if row.basis == basis]:
             names = list(dict.fromkeys(str(row.labels.get("trace", "")) for row in of_basis))
             parts.append(f"{basis}: {words.listed(names, 12)}" if any(names) else basis)
+    parts += [f"see {', '.join(marks)}"] if marks else []
     failed = sum(bool(row.error) for row in rows)
     gaps = f" {words.counted(failed, 'run')} failed, and left gaps." if failed else ""
     return f"(Study {plot.study}; {'; '.join(parts)}.){gaps}"

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from ftlab._report import words
 
 # From the weakest evidence to the strongest.
-STAND_IN, EXCERPT, WORKLOAD, MODEL, WHOLE = BASES = (
+GENERATED, STAND_IN, EXCERPT, WORKLOAD, MODEL, WHOLE = BASES = (
+    "generated workload",
     "stand-in",
     "excerpt",
     "paper's workload",

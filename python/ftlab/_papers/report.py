@@ -2,12 +2,15 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import ftlab
 from ftlab._outputs import StrPath
 from ftlab._papers import text
 from ftlab._papers.card import Card
+from ftlab._papers.cautions import cautions
 from ftlab._papers.figures import redrawn
+from ftlab._papers.measure import chosen
 from ftlab._papers.verdict import VERDICTS
 from ftlab._report.colours import Style
 from ftlab._report.page import Block, Bullets, Code, Folded, Section, Table, Text, write_page
@@ -26,16 +29,20 @@ def write(
         Bullets(warnings, alarming=True),
         Table(head, [rows], styles=_LOOKS),
         *([Text(text.LEGEND)] if rows else []),
-        Code(shlex.join(["ftlab", "reproduce", *arguments, "--report", "report.html"])),
     ]
     sections = [Section(card.runs.paper.title, list(_blocks(card))) for card in cards]
     title = "The papers' claims, put to the test" if rows else cards[0].runs.paper.title
     subtitle = f"Every figure here is from runs of ftlab {ftlab.__version__}."
-    write_page(path, title, subtitle, [Section("Summary", summary), *sections])
+    command = Code(shlex.join(["ftlab", "reproduce", *arguments, "--report", "report.html"]))
+    sections = [Section("Summary", summary), *sections, Section("Repeat it", [command])]
+    write_page(path, title, subtitle, sections)
 
 
 def _blocks(card: Card) -> Iterator[Block]:
-    paper, marks = card.runs.paper, text.Marks(card)
+    paper = card.runs.paper
+    studies = [card.runs.rows(plot.study) for plot in paper.figures]
+    warnings = [cautions(chosen(s, p.select)) for p, s in zip(paper.figures, studies, strict=True)]
+    marks = text.Marks(card, chain(*warnings))
     yield Text(paper.citation)
     yield Bullets(text.failures(card), alarming=True)
     yield Bullets([*paper.notes, *text.trace_notes(card)])
@@ -46,10 +53,10 @@ def _blocks(card: Card) -> Iterator[Block]:
         yield Text(f"{marks.causes[cause.id]}: {cause.text}")
         yield Bullets(text.evidence(cause))
     yield Bullets(marks.warnings, alarming=True)
-    for plot in paper.figures:
-        yield from redrawn(plot, card.runs.rows(plot.study))
-    studies = [Code(study, f"{name}.toml") for name, study in card.runs.texts.items()]
-    yield Folded("The studies as they were run, for ftlab sweep", studies)
+    for plot, study, own in zip(paper.figures, studies, warnings, strict=True):
+        yield from redrawn(plot, study, marks.of_warnings(own))
+    files = [Code(study, f"{name}.toml") for name, study in card.runs.texts.items()]
+    yield Folded("The studies as they were run, for ftlab sweep", files)
 
 
 def _scorecard(card: Card, marks: text.Marks) -> Table:

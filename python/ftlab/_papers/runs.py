@@ -11,7 +11,7 @@ from ftlab import _api
 from ftlab._errors import InputError
 from ftlab._papers import measure
 from ftlab._papers.adapt import adapt, as_toml
-from ftlab._papers.measure import MODEL, STAND_IN, WORKLOAD, Row
+from ftlab._papers.measure import GENERATED, MODEL, STAND_IN, WORKLOAD, Row
 from ftlab._papers.spec import Experiment, Paper, Settings
 from ftlab._papers.traces import Found, Library, behind
 from ftlab._sweep import local, tables
@@ -148,4 +148,4 @@ class Runs:
 
 
 def _generated(trace: str, experiment: Experiment) -> str:
-    return WORKLOAD if experiment.defined_by_paper and not behind(trace) else STAND_IN
+    return STAND_IN if behind(trace) else WORKLOAD if experiment.defined_by_paper else GENERATED

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ftlab._papers.advice import Answer
 from ftlab._papers.card import Card, Explanation
@@ -21,11 +21,11 @@ LEGEND = (
 class Marks:
     """Numbers a card's causes and kinds of warning, for its rows to refer to."""
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: Card, more: Iterable[Caution] = ()) -> None:
         self.causes = {cause.id: f"C{n}" for n, cause in enumerate(card.causes, 1)}
         firsts: dict[str, Caution] = {}
         marked: list[Score | Answer] = [*card.rows, *card.answers]
-        for caution in (caution for row in marked for caution in row.warnings):
+        for caution in [*(caution for row in marked for caution in row.warnings), *more]:
             firsts.setdefault(kind_of(caution.text), caution)
         self._kinds = {kind: f"W{n}" for n, kind in enumerate(firsts, 1)}
         self.warnings = [
@@ -34,10 +34,12 @@ class Marks:
         ]
 
     def of(self, row: Score | Answer) -> str:
-        marks = [self._kinds[kind_of(caution.text)] for caution in row.warnings]
-        marks.sort(key=lambda mark: int(mark[1:]))
         cause = [self.causes[row.cause]] if isinstance(row, Score) and row.cause else []
-        return " ".join([*cause, *marks])
+        return " ".join([*cause, *self.of_warnings(row.warnings)])
+
+    def of_warnings(self, warnings: Iterable[Caution]) -> list[str]:
+        kinds = {kind_of(caution.text) for caution in warnings}
+        return [mark for kind, mark in self._kinds.items() if kind in kinds]
 
 
 def ran_on(row: Score) -> str:

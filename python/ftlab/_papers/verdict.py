@@ -8,7 +8,7 @@ from typing import Any
 
 from ftlab._papers import measure
 from ftlab._papers.cautions import Caution, cautions
-from ftlab._papers.measure import POOLS, STAND_IN, Missing, Row
+from ftlab._papers.measure import GENERATED, POOLS, STAND_IN, Missing, Row
 from ftlab._papers.spec import Claim
 
 HOLDS, IN_DIRECTION, FAILS, NOT_RUN = VERDICTS = (
@@ -83,7 +83,8 @@ def _score(claim: Claim, rows: Sequence[Row], label: Any) -> Score:
             text, within, leans = claim.text(ours), _is_within(claim, ours), _leans(claim, ours)
     except Missing as why:
         return replace(score, reason=str(why))
-    verdict = HOLDS if within and basis != STAND_IN else IN_DIRECTION if within or leans else FAILS
+    is_real = basis not in (GENERATED, STAND_IN)
+    verdict = HOLDS if within and is_real else IN_DIRECTION if within or leans else FAILS
     cause = claim.cause
     if isinstance(cause, Mapping):
         keys = [f"{label}, {basis}", str(label), basis]
