@@ -130,6 +130,6 @@ def _in_panels(
     chart = alt.layer(*drawn, data=theme.data(data)).properties(width=width, height=height)
     if len(panels) == 1:
         return chart
-    columns = theme.columns(len(panels), max(1, 1000 // (width + 24)))
+    columns = theme.columns(len(panels), max(1, 1080 // (width + 24)))
     panelled: alt.FacetChart = faceted(chart, list(map(str, panels)), columns, width)
     return panelled

@@ -102,7 +102,10 @@ class Quantity:
 
 
 def shown(value: float, unit: str) -> str:
+    if unit == "percent" and 1e-12 < abs(value) < 0.001:
+        return f"{value * 100:.2g}%"
     if unit == "percent":
+        value = round(value, 12)
         return f"{value:,.0%}" if abs(value) >= 10 else _signed(words.percent, value)
     if unit == "us":
         return _signed(words.duration, value)
@@ -111,7 +114,7 @@ def shown(value: float, unit: str) -> str:
 
 
 def _signed(text: Callable[[float], str], value: float) -> str:
-    return text(value) if value >= 0 else f"-{text(-value)}".replace("-<", ">-")
+    return text(value) if value >= 0 else f"-{text(-value)}"
 
 
 def named(choice: Choice) -> str:

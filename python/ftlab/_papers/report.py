@@ -25,7 +25,7 @@ def write(
     cards: Sequence[Card], warnings: Sequence[str], path: StrPath, arguments: Sequence[str]
 ) -> None:
     head, *rows = text.tallies([card for card in cards if card.rows])
-    summary = [
+    summary: list[Block] = [
         Bullets(warnings, alarming=True),
         Table(head, [rows], styles=_LOOKS),
         *([Text(text.LEGEND)] if rows else []),
@@ -67,6 +67,7 @@ def _scorecard(card: Card, marks: text.Marks) -> Table:
             [
                 "" if rows else f"{row.where}: {row.says}",
                 "; ".join(filter(None, [text.subject(row), text.ran_on(row)])),
+                text.measured(row),
                 row.paper_text,
                 row.tolerance_text,
                 row.reason or row.ours_text,
@@ -74,5 +75,5 @@ def _scorecard(card: Card, marks: text.Marks) -> Table:
                 marks.of(row),
             ]
         )
-    head = ["claim", "ran on", "paper", "tolerance", "ours", "verdict", "see"]
+    head = ["claim", "ran on", "as", "paper", "tolerance", "ours", "verdict", "see"]
     return Table(head, list(groups.values()), len(head), _LOOKS, wrapping=True)

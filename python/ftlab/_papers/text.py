@@ -1,5 +1,6 @@
 """The scorecard in words, for the terminal and the report."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,7 +45,8 @@ class Marks:
 
 def ran_on(row: Score) -> str:
     if len(row.traces) == 1:
-        return f"{row.traces[0]['label']}, {row.basis}"
+        label = row.traces[0]["label"]
+        return str(row.basis) if label.startswith("synth:") else f"{label}, {row.basis}"
     counts = Counter(trace["basis"] for trace in row.traces)
     parts = [f"{counts[b]} {b}{'s' * (counts[b] > 1)}" for b in reversed(BASES) if counts[b]]
     return ", ".join(parts) or row.basis or "-"
@@ -54,6 +56,10 @@ def subject(row: Score) -> str:
     """What tells a claim's rows apart, unless that is the trace."""
     is_trace = [str(row.label)] == [trace["label"] for trace in row.traces]
     return "" if row.label is None or is_trace else str(row.label)
+
+
+def measured(row: Score) -> str:
+    return "" if row.measure in (None, "value") else str(row.measure)
 
 
 def evidence(cause: Explanation) -> list[str]:
@@ -78,8 +84,11 @@ def failures(card: Card) -> list[str]:
 
 
 def tallies(cards: Sequence[Card]) -> list[list[str]]:
-    rows = [[card.runs.paper.title, *map(str, card.tally().values())] for card in cards]
-    return [["paper", *VERDICTS], *rows]
+    rows = [["paper", *VERDICTS, "within tolerance, stand-ins too"]]
+    for card in cards:
+        counts = [*card.tally().values(), sum(bool(row.within) for row in card.rows)]
+        rows.append([card.runs.paper.title, *map(str, counts)])
+    return rows
 
 
 def wrapped(text: str, width: int, first: str = "", rest: str = "") -> str:
@@ -118,7 +127,8 @@ def scorecard(card: Card, width: int) -> Iterator[str]:
             [
                 row.verdict.ljust(max(map(len, VERDICTS))),
                 "; ".join(filter(None, [subject(row), ran_on(row)])),
-                f"paper {row.paper_text}" + (row.tolerance_text and f" (±{row.tolerance_text})"),
+                f"{measured(row)}: paper {row.paper_text}".removeprefix(": ")
+                + (row.tolerance_text and f" (±{row.tolerance_text})"),
                 f"ours {row.ours_text}",
                 marks.of(row),
             ]
@@ -128,6 +138,8 @@ def scorecard(card: Card, width: int) -> Iterator[str]:
             if row.reason:
                 about = f" on {ran_on(row)}" if row.basis else ""
                 yield wrapped(printable(f"{row.verdict}{about}: {row.reason}"), width, "  ", "    ")
+            elif len(line) + 2 > width:
+                yield wrapped(re.sub(" {3,}", "   ", line), width, "  ", "      ")
             else:
                 yield f"  {line}"
     for plot in card.runs.paper.figures if card.answers else []:

@@ -29,6 +29,7 @@ class Score:
     says: str
     study: str | None = None
     label: Any = None
+    measure: str | None = None
     paper: Any = None
     paper_text: str = ""
     tolerance: float | str | None = None
@@ -66,6 +67,7 @@ def _score(claim: Claim, rows: Sequence[Row], label: Any) -> Score:
     sources = {(str(r.labels["trace"]), r.basis, r.source): 0 for r in used if "trace" in r.labels}
     score = Score(
         *(claim.id, claim.where, claim.says, claim.study, label),
+        measure="order" if claim.order else claim.measure,
         paper=claim.paper,
         paper_text=_expected(claim),
         tolerance=claim.tolerance,
@@ -143,9 +145,9 @@ def _expected(claim: Claim) -> str:
 
 
 def _allowed(claim: Claim) -> str:
-    if not claim.tolerance or isinstance(claim.tolerance, str):
-        return claim.tolerance or ""
-    return claim.text(claim.tolerance).replace("%", " points")
+    if isinstance(claim.tolerance, str):
+        return claim.tolerance
+    return claim.text(claim.tolerance).replace("%", " points") if claim.tolerance else ""
 
 
 def _ordering(claim: Claim, rows: Sequence[Row]) -> tuple[list[float], str, bool, bool]:
