@@ -8,13 +8,14 @@ pytestmark = needs_samples
 
 # The formats that each folder's files are read as.
 FORMATS = {"spc": "spc", "msr": "msr", "disksim": "disksim", "mqsim": "mqsim", "ssdsim": "mqsim"}
+SKIP = ["trace.on_error=skip"]
 COUNTS = ("requests", "reads", "writes", "trims", "bytes_read", "bytes_written")
 FILES = sorted(f"{name}/{path.name}" for name in FORMATS for path in (SAMPLES / name).glob("*"))
 
 
-def published(name):
+def published(name, then="`"):
     lines = (SAMPLES / "README.md").read_text(encoding="utf-8").splitlines()
-    [line] = [line for line in lines if line.startswith(f"| `{name}`")]
+    [line] = [line for line in lines if line.startswith(f"| `{name}{then}")]
     cells = [cell.replace(",", "") for cell in line.split("|")[4:-1]]
     return dict(zip(COUNTS, map(int, cells), strict=False)), int(cells[-1])
 
@@ -66,3 +67,27 @@ def test_web_search_is_near_mqsim():
     # MQSim ignores the device column.
     result = ftlab.simulate(trace, "page", "mqsim", {"trace.volumes": "shared"})
     assert result["latency_us"]["all"]["mean"] == pytest.approx(104, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "options", "lost"),
+    [
+        ("fiu/homes.replay.0", None, [], 0),
+        ("blkparse/nvme0n1.blktrace.txt", "` (D)", [], 0),
+        ("blkparse/nvme0n1.blktrace.txt", "` (Q)", ["trace.event=queued"], 0),
+        ("blktrace/keks", ".blktrace.[0-7]", [], 0),
+        ("fio/iolog.log", None, [], 0),
+        ("fio/trimwrite-v3.iolog", None, [], 0),
+        ("csv/cloudPhysicsIO.csv.gz", None, [], 0),
+        ("fiu/cheetah.cs.fiu.edu-110108-113008.1_sample_10000_lines.gz", None, SKIP, 0),
+        # The README counts the request whose time is wild.
+        ("blkparse/blkparseout_ext4.txt.gz", None, SKIP, 1),
+    ],
+)
+def test_captures_run_verified(name, row, options, lost):
+    settings = {"trace.fit": "compact", **dict(option.split("=") for option in options)}
+    result = ftlab.simulate(SAMPLES / name, "dftl", "mqsim", settings, verify=True)
+    counts, volumes = published(name, row or "`")
+    assert result["host"]["requests"] == counts["requests"] - lost
+    assert result["host"]["bytes_written"] == counts["bytes_written"]
+    assert result["trace"]["volumes"] == volumes

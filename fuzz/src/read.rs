@@ -36,7 +36,9 @@ fn options(choices: u8) -> Options {
         format: *FORMAT,
         skip_bad_lines: chosen(0),
         event: [Event::Dispatched, Event::Queued][usize::from(chosen(1))],
-        time_unit: times.get(usize::from(choices >> 2 & 3).wrapping_sub(1)).copied(),
+        time_unit: times
+            .get(usize::from(choices >> 2 & 3).wrapping_sub(1))
+            .copied(),
         offset_unit: chosen(4).then_some(4096),
         size_unit: chosen(7).then_some(4096),
         columns: ColumnMap::parse(columns),

@@ -44,7 +44,8 @@ const COLUMNS: &[Column] = &[
 
 fn recognises(fields: Fields) -> bool {
     let mut words = words(fields.line());
-    words.by_ref().take(6).all(is_number) && words.next().is_some_and(is_action)
+    let fits = |(index, word): (_, &[u8])| is_number(word) && (index == 4) == word.contains(&b'.');
+    words.by_ref().take(6).enumerate().all(fits) && words.next().is_some_and(is_action)
 }
 
 fn is_action(text: &[u8]) -> bool {

@@ -137,6 +137,13 @@ impl Parser for Etw {
             }
         }
         let fields = self.splitter.split(line);
+        if fields.separator() == b' ' {
+            // The process is several words, up to its number in brackets.
+            let more = fields.iter().skip(2).position(|word| word.ends_with(b")"));
+            let count = fields.len() - more.unwrap_or(0);
+            self.splitter.refit(line, count, Some(2));
+        }
+        let fields = self.splitter.fields(line);
         let name = fields.get(0);
         let Some(op) = op(name) else {
             if is_one_of(name, "BeginHeader EndHeader") {

@@ -121,7 +121,7 @@ impl Parser for Iolog {
 
 fn action<'a>(row: &Row<'a, '_>, stamped: bool, clock: &mut Clock) -> Parsed<Line<'a>> {
     let file = usize::from(stamped);
-    let (place, action) = (Place::Name(row.fields.get(file)), row.fields.get(file + 1));
+    let (place, action) = (Place::File(row.fields.get(file)), row.fields.get(file + 1));
     let (op, operands) = (op_named(action), row.fields.len().checked_sub(file + 2));
     let is = |names| op.is_none() && is_one_of(action, names);
     match operands {

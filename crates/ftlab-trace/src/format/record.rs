@@ -45,7 +45,9 @@ pub(crate) enum Place<'a> {
     Disk(&'a [u8], u64),
     /// Linux's major and minor numbers.
     Device(u32, u32),
+    /// A name in any letter case.
     Name(&'a [u8]),
+    File(&'a [u8]),
 }
 
 pub(crate) enum Line<'a> {

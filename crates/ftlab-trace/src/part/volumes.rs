@@ -27,8 +27,9 @@ impl Volumes {
             Place::Disk(host, disk) => (host, disk, 1),
             Place::Device(major, minor) => (b"", u64::from(major) << 32 | u64::from(minor), 2),
             Place::Name(name) => (name, 0, 3),
+            Place::File(path) => (path, 0, 4),
         };
-        let folds_case = matches!(place, Place::Disk(..));
+        let folds_case = matches!(place, Place::Disk(..) | Place::Name(_));
         let same_text = match folds_case {
             true => self.key.0.eq_ignore_ascii_case(text),
             false => self.key.0.iter().eq(text),
@@ -66,7 +67,7 @@ impl Volumes {
             Place::Number(number) => number.to_string(),
             Place::Disk(_, disk) => format!("{text}_{disk}"),
             Place::Device(major, minor) => format!("{major}:{minor}"),
-            Place::Name(_) => text,
+            Place::Name(_) | Place::File(_) => text,
         };
         if self.labels.len() == MAX_VOLUMES {
             return Err(Problem::File(format!(

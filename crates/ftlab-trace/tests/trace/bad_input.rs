@@ -190,6 +190,11 @@ fn where_content_cannot_decide_the_format_is_asked_for() {
     // Alibaba's and SYSTOR's columns, but no date to show that the units are theirs.
     refused("0,R,126703644672,4096,626\n", &["line 1", "--format"]);
     refused("5.1,0.0008,R,0,8990,131072\n", &["line 1", "trace.columns"]);
+    // Its groups of digits make as many numbers as blkparse has.
+    refused(
+        "\"128,166,372,000,000,000\",hm,0,Read,0,512,1\n",
+        &["thousands"],
+    );
     // Tencent's write to volume 1, or MQSim's read of one sector.
     let both = "1538323199,1052,584,1,1\n";
     refused(both, &["two formats", "tencent", "mqsim"]);

@@ -146,11 +146,7 @@ fn every_text_format_however_it_is_saved() {
             format!("\n{}", text.replace('\n', "\n \n\n")),
             text.trim_end().to_owned(),
         ];
-        forms.extend([",", ";", "\t", "|"].map(|new| text.replace(separator, new)));
-        // An event trace's names have spaces in them.
-        if !text.starts_with("BeginHeader") {
-            forms.push(text.replace(separator, " "));
-        }
+        forms.extend([",", ";", "\t", "|", " "].map(|new| text.replace(separator, new)));
         for form in forms {
             let trace = open_as(&form, None).unwrap_or_else(|error| panic!("{form}: {error}"));
             assert_eq!(
@@ -182,7 +178,8 @@ fn headers_of_the_formats_that_have_none() {
 
 #[test]
 fn every_compression_whole_in_members_and_cut_off() {
-    let packers: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Pack = fn(&[u8]) -> Vec<u8>;
+    let packers: [Pack; 4] = [
         |bytes| gzip(bytes),
         |bytes| zstd::encode_all(bytes, 1).unwrap(),
         |bytes| liblzma::encode_all(bytes, 0).unwrap(),

@@ -78,3 +78,9 @@ fn what_a_table_leaves_open_is_asked_for() {
         assert_eq!(ColumnMap::parse(bad), None, "{bad}");
     }
 }
+
+#[test]
+fn a_volume_is_the_same_in_any_letter_case() {
+    let trace = open("op,offset,size,volume\nr,0,1,db\nr,0,1,DB\nr,0,1,Db.\n");
+    assert_eq!(labels(&trace), ["db"]);
+}

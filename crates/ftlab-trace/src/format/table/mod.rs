@@ -1,16 +1,17 @@
 //! Any table with a request on each line, its columns found by name or by number.
 
-use std::time::UNIX_EPOCH;
+mod layout;
 
 use super::column_map::COLUMNS;
-use super::row::{is_one_of, op_named};
+use super::row::is_one_of;
 use super::titles::Titles;
-use super::{Column, ColumnMap, Grammar, Line, Parsed, Parser, Place, Problem, Record, Role, Row};
+use super::{Column, ColumnMap, Grammar, Line, Parsed, Parser, Problem, Role, Row};
 use super::{Spec, TimeUnit, Units, header};
+use crate::Options;
 use crate::error::{printable, quote};
 use crate::text::number::{self, is_number};
 use crate::text::{Cut, Fields, Splitter, words};
-use crate::{Op, Options};
+use layout::{Layout, OFFSET, OP, SIZE, TIME, VOLUME, width};
 
 pub(super) static SPEC: Spec = Spec {
     name: "table",
@@ -35,12 +36,6 @@ pub(super) static SPEC: Spec = Spec {
     },
 };
 
-const TIME: usize = 0;
-const OP: usize = 1;
-const OFFSET: usize = 2;
-const SIZE: usize = 3;
-const VOLUME: usize = 4;
-
 /// Each with the names that it has unless the user gives another.
 const ROLES: [(Column, &str); COLUMNS] = [
     (Column::new("time", Role::Time), "arrival_ns time timestamp"),
@@ -52,7 +47,6 @@ const ROLES: [(Column, &str); COLUMNS] = [
 
 /// Commas come late, since they also turn up within numbers.
 const SEPARATORS: [u8; 5] = *b";\t|, ";
-const LONGEST_VOLUME: usize = 255;
 
 /// A header that leaves no doubt: it has the time in nanoseconds, or no column that could be one.
 fn announces(fields: Fields) -> bool {
@@ -75,13 +69,6 @@ struct Table {
     /// The line that came nearest to being the header: how many columns it lacks, the first of
     /// those, and its text.
     nearest_header: Option<(usize, usize, String)>,
-}
-
-struct Layout {
-    /// Where each of [`ROLES`] is.
-    at: [Option<usize>; COLUMNS],
-    columns: Vec<Column>,
-    knows_time_unit: bool,
 }
 
 impl Parser for Table {
@@ -267,97 +254,4 @@ impl Table {
 
 fn is_amount(text: &[u8]) -> bool {
     is_number(text) || number::after_0x(text).is_some()
-}
-
-/// The number of fields, with any empty ones at the end.
-fn width(fields: Fields) -> usize {
-    let separator = fields.separator();
-    let line = fields.line().iter().rev();
-    let tail = line.take_while(|&&byte| byte == separator || b" \"".contains(&byte));
-    fields.len()
-        + tail
-            .filter(|&&byte| byte == separator && byte != b' ')
-            .count()
-}
-
-impl Layout {
-    fn read<'a>(&self, row: &Row<'a, '_>, map: &ColumnMap) -> Parsed<Line<'a>> {
-        let count = row.fields.len();
-        if count != self.columns.len() && !(count..=width(row.fields)).contains(&self.columns.len())
-        {
-            return Err(row.miscount());
-        }
-        let at = |role: usize| self.at[role].unwrap_or_default();
-        let op = op(row, at(OP), map)?;
-        let time_ns = self.at[TIME].map_or(Ok(0), |at| self.time_ns(row, at))?;
-        let place = self.at[VOLUME].map_or(Ok(Place::Number(0)), |at| volume(row, at))?;
-        row.request(match op {
-            Op::Flush => Record::flush(time_ns, place),
-            _ => Record {
-                time_ns,
-                place,
-                offset: row.in_either_base(at(OFFSET), row.units.offset)?,
-                size: row.in_either_base(at(SIZE), row.units.size)?,
-                op,
-            },
-        })
-    }
-
-    fn time_ns(&self, row: &Row, at: usize) -> Parsed<u64> {
-        let text = row.fields.get(at);
-        if text.get(4) == Some(&b'-') && text.get(7) == Some(&b'-') {
-            let problem = "is not a date such as 2024-01-05 12:30:00.25, in UTC or with no zone. \
-                           Correct or remove the line.";
-            return date_ns(text).ok_or_else(|| row.fault(at, problem));
-        }
-        let time_ns = row.time_ns(at)?;
-        if !self.knows_time_unit {
-            let problem = "nothing says what unit the times are in. \
-                           Set trace.time_unit to ns, us, ms or s.";
-            return Err(Problem::File(problem.into()));
-        }
-        Ok(time_ns)
-    }
-}
-
-fn date_ns(text: &[u8]) -> Option<u64> {
-    let text = str::from_utf8(text).ok().filter(|text| text.is_ascii())?;
-    let text = text.to_ascii_uppercase();
-    let mut zones = ["Z", "+00:00", "+0000", " UTC"].into_iter();
-    let local = zones
-        .find_map(|zone| text.strip_suffix(zone))
-        .unwrap_or(&text);
-    // The library lets some text after the seconds pass.
-    let is_fraction = |byte: u8| byte.is_ascii_digit() || byte == b'.';
-    let date = Some(local).filter(|local| local.bytes().skip(19).all(is_fraction))?;
-    let since = humantime::parse_rfc3339_weak(date)
-        .ok()?
-        .duration_since(UNIX_EPOCH);
-    since.ok()?.as_nanos().try_into().ok()
-}
-
-fn op(row: &Row, at: usize, map: &ColumnMap) -> Parsed<Op> {
-    let text = row.fields.get(at);
-    match map.op(text).or_else(|| op_named(text)) {
-        Some(op) => Ok(op),
-        None if is_one_of(text, "flush f sync") => Ok(Op::Flush),
-        None if is_one_of(text, "discard d unmap") => Ok(Op::Trim),
-        None => Err(row.fault(
-            at,
-            "is not read, write, trim or flush. \
-             Add the table's own codes to trace.columns, as in read=0,write=1.",
-        )),
-    }
-}
-
-fn volume<'a>(row: &Row<'a, '_>, at: usize) -> Parsed<Place<'a>> {
-    let text = row.fields.get(at);
-    match number::whole(text) {
-        Ok(number) => Ok(Place::Number(number)),
-        Err(_) if (1..=LONGEST_VOLUME).contains(&text.len()) => Ok(Place::Name(text)),
-        Err(_) => Err(row.fault(
-            at,
-            "is not a number, or a name of 1 to 255 bytes. Correct it.",
-        )),
-    }
 }

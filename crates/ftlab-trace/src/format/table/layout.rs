@@ -1,0 +1,118 @@
+//! Reads a table's rows, once it is known where its columns are.
+
+use std::time::UNIX_EPOCH;
+
+use crate::Op;
+use crate::format::column_map::COLUMNS;
+use crate::format::row::{is_one_of, op_named};
+use crate::format::{Column, ColumnMap, Line, Parsed, Place, Problem, Record, Row};
+use crate::text::{Fields, number};
+
+pub const TIME: usize = 0;
+pub const OP: usize = 1;
+pub const OFFSET: usize = 2;
+pub const SIZE: usize = 3;
+pub const VOLUME: usize = 4;
+
+const LONGEST_VOLUME: usize = 255;
+
+pub struct Layout {
+    /// Where each column is, by [`TIME`] and the others.
+    pub at: [Option<usize>; COLUMNS],
+    pub columns: Vec<Column>,
+    pub knows_time_unit: bool,
+}
+
+/// The number of fields, with any empty ones at the end.
+pub fn width(fields: Fields) -> usize {
+    let separator = fields.separator();
+    let line = fields.line().iter().rev();
+    let tail = line.take_while(|&&byte| byte == separator || b" \"".contains(&byte));
+    fields.len()
+        + tail
+            .filter(|&&byte| byte == separator && byte != b' ')
+            .count()
+}
+
+impl Layout {
+    pub fn read<'a>(&self, row: &Row<'a, '_>, map: &ColumnMap) -> Parsed<Line<'a>> {
+        let count = row.fields.len();
+        if count != self.columns.len() && !(count..=width(row.fields)).contains(&self.columns.len())
+        {
+            return Err(row.miscount());
+        }
+        let at = |role: usize| self.at[role].unwrap_or_default();
+        let op = op(row, at(OP), map)?;
+        let time_ns = self.at[TIME].map_or(Ok(0), |at| self.time_ns(row, at))?;
+        let place = self.at[VOLUME].map_or(Ok(Place::Number(0)), |at| volume(row, at))?;
+        row.request(match op {
+            Op::Flush => Record::flush(time_ns, place),
+            _ => Record {
+                time_ns,
+                place,
+                offset: row.in_either_base(at(OFFSET), row.units.offset)?,
+                size: row.in_either_base(at(SIZE), row.units.size)?,
+                op,
+            },
+        })
+    }
+
+    fn time_ns(&self, row: &Row, at: usize) -> Parsed<u64> {
+        let text = row.fields.get(at);
+        if text.get(4) == Some(&b'-') && text.get(7) == Some(&b'-') {
+            let problem = "is not a date such as 2024-01-05 12:30:00.25, in UTC or with no zone. \
+                           Correct or remove the line.";
+            return date_ns(text).ok_or_else(|| row.fault(at, problem));
+        }
+        let time_ns = row.time_ns(at)?;
+        if !self.knows_time_unit {
+            let problem = "nothing says what unit the times are in. \
+                           Set trace.time_unit to ns, us, ms or s.";
+            return Err(Problem::File(problem.into()));
+        }
+        Ok(time_ns)
+    }
+}
+
+fn date_ns(text: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(text).ok().filter(|text| text.is_ascii())?;
+    let text = text.to_ascii_uppercase();
+    let mut zones = ["Z", "+00:00", "+0000", " UTC"].into_iter();
+    let local = zones
+        .find_map(|zone| text.strip_suffix(zone))
+        .unwrap_or(&text);
+    // The library lets some text after the seconds pass.
+    let is_fraction = |byte: u8| byte.is_ascii_digit() || byte == b'.';
+    let date = Some(local).filter(|local| local.bytes().skip(19).all(is_fraction))?;
+    let since = humantime::parse_rfc3339_weak(date)
+        .ok()?
+        .duration_since(UNIX_EPOCH);
+    since.ok()?.as_nanos().try_into().ok()
+}
+
+fn op(row: &Row, at: usize, map: &ColumnMap) -> Parsed<Op> {
+    let text = row.fields.get(at);
+    match map.op(text).or_else(|| op_named(text)) {
+        Some(op) => Ok(op),
+        None if is_one_of(text, "flush f sync") => Ok(Op::Flush),
+        None if is_one_of(text, "discard d unmap") => Ok(Op::Trim),
+        None => Err(row.fault(
+            at,
+            "is not read, write, trim or flush. \
+             Add the table's own codes to trace.columns, as in read=0,write=1.",
+        )),
+    }
+}
+
+fn volume<'a>(row: &Row<'a, '_>, at: usize) -> Parsed<Place<'a>> {
+    let text = row.fields.get(at);
+    let text = text.strip_suffix(b".").unwrap_or(text);
+    match number::whole(text) {
+        Ok(number) => Ok(Place::Number(number)),
+        Err(_) if (1..=LONGEST_VOLUME).contains(&text.len()) => Ok(Place::Name(text)),
+        Err(_) => Err(row.fault(
+            at,
+            "is not a number, or a name of 1 to 255 bytes. Correct it.",
+        )),
+    }
+}

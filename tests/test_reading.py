@@ -1,0 +1,112 @@
+"""What a run says of how it read and shaped its trace."""
+
+import lzma
+from pathlib import Path
+
+import ftlab
+import pytest
+from helpers import ONE_DIE, command, command_json
+
+SPC = "0,0,4096,w,0.0\n1,8,4096,r,60.0\n0,16,4096,w,7200.0\n"
+
+
+def run(text, **settings):
+    Path("trace.txt").write_text(text)
+    settings = {key if "." in key else f"trace.{key}": value for key, value in settings.items()}
+    return ftlab.simulate("trace.txt", device=ONE_DIE, settings=settings, verify=True)
+
+
+def warning(result, words):
+    [text] = [text for text in result["warnings"] if words in text]
+    return text
+
+
+def test_the_result_says_how_the_file_was_read():
+    text = "0,8,1,w,5.0\n0,x,1,w,6.0\n0,0,1,w,4.0\n"
+    result = run(text, on_error="skip", size_unit="4KiB", time_unit="µs", repeat=3)
+    assert result["trace"]["reading"] == {
+        "files": 1,
+        "time_unit": "us",
+        "offset_unit": "sectors",
+        "size_unit": "4KiB",
+        "skipped_lines": 1,
+        "out_of_order": 1,
+        "rounds": 3,
+    }
+    assert result["host"]["bytes_written"] == 6 * 4096
+    assert "trace.txt, line 2: field 2" in warning(result, "1 bad line")
+    assert "write amplification is hidden" in warning(result, "repeated 3 times")
+
+
+def test_several_files_and_a_compressed_pipe_are_one_trace():
+    first, rest = SPC.split("\n", 1)
+    Path("first").write_text(first)
+    Path("rest.xz").write_bytes(lzma.compress(rest.encode()))
+    with Path("rest.xz").open("rb") as pipe:
+        result = command_json("run", "-", "first", stdin=pipe)
+    assert result["trace"]["digest"] == run(SPC)["trace"]["digest"]
+    assert result["trace"]["reading"]["files"] == 2
+    assert "alone" in command("run", "first", "synth:uniform").stderr
+
+
+def test_a_shaped_run_repeats_from_its_own_settings():
+    shape = {"start": "1min", "duration": "2h", "select": [0, 1], "keep": "Write,read", "speed": 2}
+    result = run(SPC, until_written="8KiB", max_pause="1d", offset_unit="sectors", **shape)
+    assert (result["host"]["reads"], result["host"]["writes"]) == (2, 2)
+    # Two requests 7140 s apart, twice over, at twice the speed.
+    assert result["throughput"]["span_s"] == pytest.approx(3 * 3570, abs=0.01)
+    again = ftlab.simulate("trace.txt", device=result["config"])
+    assert (again["trace"], again["config"]) == (result["trace"], result["config"])
+
+
+def test_a_trace_without_times_is_sent_back_to_back():
+    log = "fio version 2 iolog\n" + "a write 0 4096\n" * 200
+    result = run(log)
+    assert result["config"]["host"]["replay"] == "closed"
+    assert result["latency_us"]["queue"]["max"] == 0
+    assert warning(result, "no times")
+    assert run(log, **{"host.replay": "timed"})["latency_us"]["queue"]["max"] > 0
+
+
+def test_flushes_are_replayed_on_any_volume_and_counted_apart():
+    table = "arrival_ns,op,offset,size,volume\n0,w,0,512,a\n1,w,0,512,b\n2,flush,0,0,b\n"
+    for fit in ["error", "active"]:
+        host = run(table, fit=fit)["host"]
+        assert (host["requests"], host["flushes"]) == (2, 1)
+
+
+def test_a_clock_that_restarts_within_a_file_is_pointed_out():
+    part = "".join(f"0,0,4096,w,{second}.0\n" for second in range(200))
+    assert "trace.join=append" in warning(run(part * 2, **{"host.replay": "closed"}), "stamped")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "more"),
+    [
+        ("event", "queued", {}),
+        ("join", "append", {}),
+        ("columns", "op=4", {"format": "spc"}),
+        ("repeat", 2, {"until_written": "4KiB"}),
+        ("speed", 2, {"host.replay": "closed"}),
+    ],
+)
+def test_a_setting_that_plays_no_part_is_named(key, value, more):
+    assert warning(run(SPC, **{key: value}, **more), f"trace.{key} was set and has no effect")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("start", "5"),
+        ("duration", "0s"),
+        ("keep", "erases"),
+        ("select", "0,,1"),
+        ("columns", "when=ts"),
+        ("size_unit", "0"),
+        ("time_unit", "h"),
+        ("speed", "0"),
+    ],
+)
+def test_a_bad_value_says_what_the_setting_takes(key, value):
+    with pytest.raises(ftlab.InputError, match=f"trace.{key} can't be .* it takes"):
+        run(SPC, **{key: value})
