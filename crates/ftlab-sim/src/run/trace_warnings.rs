@@ -167,8 +167,9 @@ fn repeated_to_precondition(settings: &Settings, report: &Report) -> Option<Stri
         report.host.pages_written,
         report.device.raw_pages - report.device.logical_pages,
     );
-    let from_file = settings.precondition == Precondition::Trace && report.trace.format != "synth";
-    (from_file && written < spare).then(|| {
+    let repeats = settings.precondition == Precondition::Touched
+        || settings.precondition == Precondition::Trace && report.trace.format != "synth";
+    (repeats && written < spare).then(|| {
         format!(
             "Preconditioning repeated the trace's {written} page writes, fewer than the {spare} \
              spare pages, so whole blocks die together and write amplification is hidden. Set \
