@@ -74,9 +74,10 @@ def test_a_different_or_damaged_file_is_refused_aloud(content, why):
     assert why in refusal.partition("is not used for hm_0")[2]
 
 
-def test_a_stand_in_saved_under_its_traces_name_is_refused():
+@pytest.mark.parametrize("name", ["Financial1.spc", "financial1.parquet"])
+def test_a_stand_in_saved_under_its_traces_name_is_refused(name):
     Path("traces").mkdir()
-    args = ["synth:hat-financial1", "--set=workload.requests=100", "-o", "traces/Financial1.spc"]
+    args = ["synth:hat-financial1", "--set=workload.requests=100", "-o", f"traces/{name}"]
     assert command("trace", "generate", *args).returncode == 0
     real, [refusal] = found("hat-financial1")
     assert real is None

@@ -1,9 +1,13 @@
 """Finding the papers' traces in a user's folder, and telling what each file really is."""
 
+import bz2
+import gzip
 import json
+import lzma
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -98,6 +102,7 @@ class Library:
             with _traces.opened(path, []) as opened:
                 task = Task(opened.names, "default", [*opened.settings, *settings.items()])
                 stats = json.loads(_native.tools.stats(task, self.progress))
+                is_generated = re.search(rb",synth[:-]", _head(opened.names[0])) is not None
             self._read[path] = {
                 **{key: stats[key] for key in ("requests", "reads", "read_ratio")},
                 "format": stats["trace"]["format"],
@@ -105,9 +110,17 @@ class Library:
                 "gap_ms": (stats["arrivals"]["gap_ms"] or {}).get("mean") or 0,
                 "size_kb": (stats["size_bytes"]["mean"] or 0) / 1024,
                 "volumes": [volume["name"] for volume in stats["volumes"]],
-                "is_generated": any(re.search("synthetic|generated", w) for w in stats["warnings"]),
+                "is_generated": is_generated,
             }
         return self._read[path]
+
+
+def _head(path: StrPath) -> bytes:
+    """Where `ftlab trace generate` leaves its mark."""
+    for unpack in (gzip.open, bz2.open, lzma.open, open):
+        with suppress(OSError, EOFError, lzma.LZMAError), unpack(path, "rb") as file:
+            return file.read(4096)
+    return b""
 
 
 def _files(folder: Path) -> Iterator[Path]:
