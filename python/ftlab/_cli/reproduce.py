@@ -128,7 +128,7 @@ def _reproduce(
     with ExitStack() as stack:
         bench = Bench(Library(traces), jobs)
         bench.store = None if out is None else stack.enter_context(claimed(out))
-        paths = stack.enter_context(staged(files, []))
+        paths = stack.enter_context(staged(files, bench.library.files))
         cards = []
         for name in names:
             with progress_bar() as progress:

@@ -34,7 +34,9 @@ def adapt(study: Study, experiment: Experiment, library: Library, forced: Settin
     found, settings = {}, {}
     for case in study.axes["trace"]:
         own = {**study.settings, **case.settings, **forced}
-        real = None if is_generated else library.find(case.trace, case.label)
+        real = (
+            None if is_generated or experiment.no_traces else library.find(case.trace, case.label)
+        )
         if real and not (real.basis == EXCERPT and experiment.no_excerpts):
             found[case.label] = real
             own = {key: value for key, value in own.items() if not key.startswith("workload.")}

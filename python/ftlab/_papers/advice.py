@@ -11,7 +11,7 @@ from ftlab._papers.spec import Question
 from ftlab._report import words
 
 # One seed can't tell closer figures apart.
-_LEVEL = 0.03
+_LEVEL = 0.05
 
 
 @dataclass(frozen=True)

@@ -69,11 +69,11 @@ class Card:
 
 
 def card_of(runs: Runs, only: Collection[str] | None = None) -> Card:
-    """With `only`, runs no more than those claims need."""
+    """A cause's studies run only if a row names it. With `only`, just those claims are tested."""
     paper = runs.paper
     claims = {claim.id: claim for claim in paper.claims}
-    for study in paper.studies if only is None else []:
-        runs.rows(study)
+    for plot in paper.figures if only is None else []:
+        runs.rows(plot.study)
     rows: list[Score] = []
     for name in claims if only is None else only:
         try:

@@ -11,6 +11,7 @@ from ftlab import _api
 from ftlab._errors import InputError
 from ftlab._papers import measure
 from ftlab._papers.adapt import adapt, as_toml
+from ftlab._papers.cautions import cautions
 from ftlab._papers.measure import GENERATED, MODEL, STAND_IN, WORKLOAD, Row
 from ftlab._papers.spec import Experiment, Paper, Settings
 from ftlab._papers.traces import Found, Library, behind
@@ -46,8 +47,10 @@ class Runs:
         self.texts: dict[str, str] = {}
         self.found: dict[str, Found] = {}
         self._tasks: dict[str, Task] = {}
+        self._asked: list[str] = []
 
     def rows(self, study: str) -> list[Row]:
+        self._asked.append(study)
         if study not in self.done:
             experiment = self.paper.studies[study]
             rows = self._hook(experiment) if experiment.hook else self._study(study, experiment)
@@ -69,14 +72,18 @@ class Runs:
 
     def _hook(self, experiment: Experiment) -> list[Row]:
         module = importlib.import_module(f"{__package__}.{self.paper.folder.name}.hook")
+        start = len(self._asked)
+        made = list(getattr(module, experiment.hook)(self))
+        earlier = [row for study in dict.fromkeys(self._asked[start:]) for row in self.done[study]]
         rows = []
-        for values in getattr(module, experiment.hook)(self):
+        for values in made:
             labels = {axis: values[axis] for axis in experiment.axes}
-            earlier = (row for rows in self.done.values() for row in rows)
             kin = [r for r in earlier if r.labels.get("trace") == values.get("trace", object())]
-            # One label may be an excerpt in one study and a stand-in in another.
-            basis = values.get("basis") or (measure.weakest(kin) if kin else MODEL)
+            # Figures from runs are never taken for a model's, unless the hook says so.
+            basis = values.get("basis") or (measure.weakest(kin or earlier) if earlier else MODEL)
             source = next((row.source for row in kin if row.basis == basis), "")
+            if basis != MODEL:
+                values = {"warnings": _inherited(labels, earlier), **values}
             rows.append(Row(labels, values, basis, source, values.get("error")))
         return rows
 
@@ -149,3 +156,12 @@ class Runs:
 
 def _generated(trace: str, experiment: Experiment) -> str:
     return STAND_IN if behind(trace) else WORKLOAD if experiment.defined_by_paper else GENERATED
+
+
+def _inherited(labels: dict[str, Any], earlier: list[Row]) -> list[str]:
+    """The warnings of the runs that a hook's row may have been worked out from."""
+    for axis, label in labels.items():
+        # A row named for one scheme often compares it with another.
+        if axis != "ftl":
+            earlier = [row for row in earlier if row.labels.get(axis) == label] or earlier
+    return [caution.text for caution in cautions(earlier)]

@@ -22,6 +22,8 @@ class Experiment:
     defined_by_paper: bool = False
     # Why an excerpt can't serve.
     no_excerpts: str = ""
+    # It keeps its stand-ins, whatever traces are at hand.
+    no_traces: bool = False
     hook: str = ""
     axes: list[str] = field(default_factory=list)
 

@@ -59,7 +59,7 @@ class Library:
     """The files of a folder. One is read only when a study asks for a trace of its name."""
 
     def __init__(self, folder: StrPath | None, progress: Progress | None = None) -> None:
-        self._files = [] if folder is None else sorted(_files(Path(folder).expanduser()))
+        self.files = [] if folder is None else sorted(_files(Path(folder).expanduser()))
         self.progress = progress
         self._best: dict[str, Found | None] = {}
         self._read: dict[Path, Facts] = {}
@@ -82,7 +82,7 @@ class Library:
 
     def _candidates(self, trace: str, published: Facts) -> Iterator[Found]:
         conversions = [each for each in _published()["conversions"] if each["trace"] == trace]
-        for path in self._files:
+        for path in self.files:
             for known in [published, *conversions]:
                 if not re.fullmatch(known["names"], _plain(path.name)):
                     continue
