@@ -51,6 +51,11 @@ FORMS = {
     "pandas index": lambda: pd.DataFrame(ROWS, columns=NAMES).set_index("arrival_ns"),
     "pandas nullable": lambda: pd.DataFrame(ROWS, columns=NAMES).convert_dtypes(),
     "pandas unnamed": lambda: pd.DataFrame(ROWS),
+    "pandas picked": lambda: pd.DataFrame(ROWS, columns=[0, 3, 4, 5]),
+    "pandas rows": lambda: pd.DataFrame(ROWS, columns=NAMES).itertuples(),
+    "pandas timed": lambda: pd.DataFrame(ROWS, pd.to_timedelta(GAPS), ["x", *NAMES[1:]]),
+    "pandas dated": lambda: pd.DataFrame(ROWS, [START + gap for gap in GAPS], ["x", *NAMES[1:]]),
+    "numpy durations": lambda: [(np.timedelta64(at // 1000, "us"), *rest) for at, *rest in ROWS],
     "records": lambda: np.array(ROWS, list(zip(NAMES, ["f8", "S5", ">u4", "i2"], strict=True))),
     "objects": lambda: np.array(ROWS, object),
     "columns": lambda: FRAME.to_dict(as_series=False),
@@ -80,6 +85,20 @@ def test_an_array_of_numbers_is_mapped_by_place(expected):
     )
     columns = "offset=1,op=2,size=3,time=4,read=0,write=1"
     assert digest(array, columns=columns, time_unit="s", offset_unit="sectors") == expected
+
+
+def test_a_header_of_numbers_is_no_request(expected):
+    frame = FRAME.with_columns((pl.col("op") == "write").cast(pl.Int8))
+    frame.columns = ["0", "1", "2", "3"]
+    columns = "time=1,op=2,offset=3,size=4,read=0,write=1"
+    assert digest(frame, columns=columns, time_unit="ns") == expected
+
+
+def test_single_floats_keep_whole_offsets_and_their_fractions():
+    rows = [(0.0, "write", 2**30 + 4096, 4096), (100.1, "read", 0, 4096)]
+    frame = pl.DataFrame(rows, schema=NAMES, orient="row")
+    single = frame.with_columns(pl.col("arrival_ns", "offset").cast(pl.Float32))
+    assert digest(single, time_unit="s", fit="fold") == digest(rows, time_unit="s", fit="fold")
 
 
 def test_parquet_goes_through_a_mapping_and_keeps_its_name(expected):

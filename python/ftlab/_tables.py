@@ -20,6 +20,7 @@ _NAMES_BY_WIDTH = {
     4: ["arrival_ns", "op", "offset", "size"],
     5: ["arrival_ns", "op", "offset", "size", "volume"],
 }
+_TIME_NAMES = {"arrival_ns", "time", "timestamp"}
 _SHAPE = "(arrival_ns, op, offset, size)"
 # The types of None and of pandas' missing values. Each is an empty field, as is a NaN.
 _MISSING = {"NoneType", "NAType", "NaTType"}
@@ -86,6 +87,11 @@ def _as_text(frame: "pl.LazyFrame") -> "pl.LazyFrame":
             return start + values.cast(pl.Duration("ns"))
         if dtype in (pl.String, pl.Categorical, pl.Enum):
             return values.cast(pl.String).str.head(_LONGEST_TEXT).str.replace_many(_ESCAPES)
+        if dtype == pl.Float32:
+            # Its shortest digits are the fraction that was meant, but would round a large offset.
+            shortest = values.cast(pl.String).cast(pl.Float64)
+            whole = pl.when(values == values.floor()).then(values.cast(pl.Float64))
+            return whole.otherwise(shortest).fill_nan(None)
         if dtype.is_float():
             return values.fill_nan(None)
         if dtype.is_numeric() or dtype == pl.Null or dtype.is_temporal() or dtype == pl.Boolean:
@@ -94,8 +100,13 @@ def _as_text(frame: "pl.LazyFrame") -> "pl.LazyFrame":
 
     schema = frame.collect_schema().items()
     return frame.select(
-        column(index, dtype).alias(_cell(name)) for index, (name, dtype) in enumerate(schema)
+        column(index, dtype).alias(_heading(name)) for index, (name, dtype) in enumerate(schema)
     )
+
+
+def _heading(name: str) -> str:
+    """A header of numbers would be read as a request."""
+    return f"column_{name}" if name.isdigit() else _cell(name)
 
 
 def _columns(data: Any, names_by_place: bool) -> list[tuple[str, Any]]:
@@ -103,11 +114,14 @@ def _columns(data: Any, names_by_place: bool) -> list[tuple[str, Any]]:
     if isinstance(data, Mapping):
         columns = list(data.items())
     elif hasattr(data, "reset_index") and data.ndim == 2:
-        is_unnamed = list(data.columns) == list(range(data.shape[1]))
+        is_unnamed = data.columns.dtype.kind in "iu"
         names = _names(data.shape[1], names_by_place) if is_unnamed else data.columns
         columns = [(name, data.iloc[:, index].array) for index, name in enumerate(names)]
         levels = [name for name in data.index.names if name is not None and name not in names]
         columns += [(name, data.index.get_level_values(name).array) for name in levels]
+        has_time = any(str(name).lower() in _TIME_NAMES for name, _ in columns)
+        if data.index.dtype.kind in "mM" and not has_time:
+            columns.append(("arrival_ns", data.index.array))
     elif getattr(getattr(data, "dtype", None), "names", None) and data.ndim == 1:
         columns = [(name, data[name]) for name in data.dtype.names]
     elif getattr(data, "ndim", 0) == 2:
@@ -197,6 +211,9 @@ def _text(value: object) -> str:
         return value.name
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if type(value).__name__ == "timedelta64":
+        duration: Any = value
+        return str(duration.astype("m8[ns]").astype("M8[ns]")).replace("NaT", "")
     if isinstance(value, timedelta):
         value = _EPOCH + value
     if isinstance(value, datetime):

@@ -71,6 +71,8 @@ def _is_path(part: object) -> bool:
 
 def _is_table(part: object) -> bool:
     """Without importing the libraries: a user who has their data has done that."""
+    if isinstance(part, tuple):
+        return False  # a row from pandas' itertuples, whose class is pandas' own
     libraries = {kind.__module__.partition(".")[0] for kind in type(part).__mro__}
     return bool(libraries & {"polars", "pandas"}) or ("numpy" in libraries and _is_array(part))
 
