@@ -48,7 +48,9 @@ def answer(question: Question, study: Sequence[Row]) -> Answer:
         return [e for e in entries if abs(e.value - entries[0].value) <= _LEVEL * entries[0].value]
 
     def named(entries: list[Entry]) -> str:
-        return f"{words.listed([e.ftl for e in entries], 9)} ({question.text(entries[0].value)})"
+        ends = sorted([entries[0].value, entries[-1].value])
+        figures = " to ".join(dict.fromkeys(map(question.text, ends)))
+        return f"{words.listed([entry.ftl for entry in entries], 9)} ({figures})"
 
     within = [entry for entry in ranking if entry.within_budget]
     first = level_with_first(within)
