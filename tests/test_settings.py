@@ -92,7 +92,7 @@ ROWS = {
     "power.cut_time": ("1s", {}),
     "power.cut_operation": (100, {}),
     "power.recovery": ("directory", CUT),
-    "power.save_interval": (500, {**CUT, "power.recovery": "directory"}),
+    "power.save_interval": (1500, {**CUT, "power.recovery": "directory"}),
     "power.oob_size": (64, CUT),
     "host.flush_at_end": (True, DFTL),
     "host.queue_depth": (1, {}),
