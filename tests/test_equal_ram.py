@@ -52,3 +52,13 @@ def test_the_config_repeats_the_run(rest):
 def test_too_small_a_budget_names_the_least():
     with pytest.raises(ftlab.InputError, match=r"ram\.budget=8204B or more"):  # two pages and 12
         synth({"ram.budget": "4KiB"}, "treeftl")
+
+
+def test_a_setting_of_the_named_scheme_sizes_the_budget_and_is_not_called_unused():
+    small, large = (synth({"ram.budget": "fast", "hybrid.log_share": n}, "dftl") for n in (0.05, 0.1))
+    assert small["mapping"]["ram_bytes"] < large["mapping"]["ram_bytes"]
+    assert "no effect" not in " ".join(large["warnings"])
+
+
+def test_a_cache_that_never_fills_is_put_down_to_the_budget():
+    assert "Lower ram.budget" in " ".join(synth({"ram.budget": "1MiB"}, "dftl")["warnings"])

@@ -128,6 +128,17 @@ def test_the_operation_is_counted_from_after_the_warm_up():
     assert replay([write(0)] * 3, settings).result["power_loss"]["cut_ns"] == 2 * GAP
 
 
+def test_a_cut_in_the_warm_up_is_warned_of():
+    result = replay([write(0)] * 3, {**TINY, **BETWEEN, "host.warmup": 2}).result
+    assert "cut before counting began" in " ".join(result["warnings"])
+
+
+def test_a_warm_up_request_that_is_sent_again_is_both_counted_and_logged():
+    requests = [write(0, at=0), write(1, at=0)]
+    run = replay(requests, {"geometry.channels": 2, "host.warmup": 1, "power.cut_operation": 0})
+    assert run.result["flash"]["programs"]["host"] == len(run.columns("id", kind="program")) == 2
+
+
 @pytest.mark.parametrize("cut", [{"power.cut_time": "1s"}, {"power.cut_operation": 1}])
 def test_a_cut_that_never_comes_is_warned_of(cut):
     result = replay([write(0)], {**TINY, **cut}).result

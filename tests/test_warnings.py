@@ -234,3 +234,14 @@ def test_sizes_that_look_like_sectors(size, warned):
     Path("t.spc").write_text(f"0,100,{size},w,0.1\n")
     texts = ftlab.simulate("t.spc")["warnings"]
     assert any("sizes in sectors" in text for text in texts) == warned
+
+
+def test_offsets_that_look_like_sectors():
+    Path("t.csv").write_text("op,offset,size\n" + "".join(f"w,{8 * n},4096\n" for n in range(20)))
+
+    def is_warned(settings):
+        return "offsets in sectors" in " ".join(ftlab.simulate("t.csv", settings=settings)["warnings"])
+
+    assert is_warned({})
+    assert not is_warned({"trace.offset_unit": "sectors"})
+    assert not is_warned({"trace.offset_unit": "bytes"})

@@ -3,8 +3,8 @@
 use ftlab_trace::Pattern;
 
 use super::{
-    Config, EnergyModel, Eviction, Levelling, Named, ParallelEviction, Precondition, Replay,
-    Separation, Settings, Unused, Victim,
+    Budget, Config, EnergyModel, Eviction, Levelling, Named, ParallelEviction, Precondition,
+    Replay, Separation, Settings, Unused, Victim,
 };
 use crate::ftl::Scheme;
 
@@ -43,6 +43,11 @@ const COLLECTION: &[&str] = &[
 
 fn by_scheme(settings: &Settings, key: &str) -> Option<String> {
     if settings.may_buffer() && ["buffer.access", "host.flush_at_end"].contains(&key) {
+        return None;
+    }
+    if matches!(settings.ram.budget, Some(Budget::Of(model)) if model.uses(key))
+        && !key.starts_with("power.")
+    {
         return None;
     }
     if covers(COLLECTION, key) {

@@ -57,7 +57,8 @@ impl HostPage {
 }
 
 impl<'a> HostRequest<'a> {
-    pub(crate) fn of_pages(op: Access, listed: &'a [HostPage]) -> Self {
+    /// For what stands in front of an FTL.
+    pub fn of_pages(op: Access, listed: &'a [HostPage]) -> Self {
         Self {
             op,
             source: 0,

@@ -211,7 +211,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         while logs.wants_ops()
             && let Some(operation) = self.drive.take_operation()
         {
-            if operation.request >= self.warmup {
+            if self.submitted > self.warmup {
                 logs.operation(&operation, self.drive.flash().geometry())?;
             }
         }

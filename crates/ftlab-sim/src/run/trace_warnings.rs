@@ -17,6 +17,7 @@ pub(super) fn of_file(settings: &Settings, summary: &Summary) -> Vec<Option<Stri
     let mut warnings = vec![shared, sorted(settings, summary)];
     warnings.extend(left_out(summary));
     warnings.push(odd_size(summary));
+    warnings.push(odd_offsets(settings, summary));
     warnings.push(odd_rate(settings, summary));
     warnings.extend(unused(settings, summary));
     warnings
@@ -42,13 +43,14 @@ fn sorted(settings: &Settings, summary: &Summary) -> Option<String> {
 }
 
 fn left_out(summary: &Summary) -> [Option<String>; 4] {
-    let counted = |count: u64, what| (count > 0).then(|| format!("{count} {what} were left out."));
+    let counted = |count: u64, what| match count {
+        0 => None,
+        1 => Some(format!("1 request {what} was left out.")),
+        _ => Some(format!("{count} requests {what} were left out.")),
+    };
     [
-        counted(summary.empty_requests, "requests of size 0"),
-        counted(
-            summary.untyped_requests,
-            "requests marked neither read nor write",
-        ),
+        counted(summary.empty_requests, "of size 0"),
+        counted(summary.untyped_requests, "marked neither read nor write"),
         summary.first_skipped.as_ref().map(|first| {
             let lines = match summary.skipped_lines {
                 1 => "1 bad line:".to_owned(),
@@ -74,6 +76,15 @@ fn odd_size(summary: &Summary) -> Option<String> {
             summary.format.name(),
             Units::size_name(summary.units.size)
         )
+    })
+}
+
+fn odd_offsets(settings: &Settings, summary: &Summary) -> Option<String> {
+    let is_guess = summary.units.offset == 1 && settings.trace.offset_unit.is_none();
+    (is_guess && 2 * summary.mid_sector > summary.requests).then(|| {
+        "Most requests are whole sectors and start inside one, which suggests offsets in sectors; \
+         they were read as bytes. Set trace.offset_unit=sectors, or to bytes if that is right."
+            .to_owned()
     })
 }
 

@@ -6,7 +6,7 @@ use super::replay::{Load, Measured};
 use super::trace::Placed;
 use super::trace_warnings::{of_file, repeated};
 use crate::config::units::about;
-use crate::config::{Config, Fit, HybridSettings, Precondition, Settings};
+use crate::config::{Config, Fit, HybridSettings, Precondition, RamRest, Settings};
 use crate::ftl::translation_page_span;
 use crate::metrics::Report;
 use crate::nand::{Cause, Geometry};
@@ -64,6 +64,10 @@ pub(super) fn of_outcome(
         .status
         .cache_entries
         .filter(|(held, most)| held < most);
+    let cache_key = match settings.ram.budget.is_some() && settings.ram.rest == RamRest::Cache {
+        true => "ram.budget",
+        false => "mapping.cache",
+    };
     let (own, in_front) = (report.buffer.as_ref(), report.write_buffer.as_ref());
     let dirty_pages = own.map_or(0, |buffer| buffer.dirty_pages)
         + in_front.map_or(0, |buffer| buffer.dirty_pages);
@@ -79,11 +83,7 @@ pub(super) fn of_outcome(
                 host.pages_written
             )
         }),
-        (settings.power.is_armed() && report.power_loss.is_none()).then(|| {
-            "The power was never cut, because the run ended first. Lower power.cut_time or \
-             power.cut_operation."
-                .into()
-        }),
+        missed_cut(settings, report, measured),
         overload(report, &measured.load).filter(|_| settings.replays_by_arrival()),
         (measured.warm_up_in_flight * 50 > host.requests).then(|| {
             format!(
@@ -95,13 +95,28 @@ pub(super) fn of_outcome(
         unfilled.map(|(held, most)| {
             format!(
                 "The mapping cache never filled ({held} of {most} entries), so nothing was \
-                 evicted and its size played no part. Lower mapping.cache, or run longer."
+                 evicted and its size played no part. Lower {cache_key}, or run longer."
             )
         }),
         packed_map(settings, report).filter(|_| report.flash.reads.of(Cause::MapLoad) > 0),
     ]
     .into_iter()
     .flatten()
+}
+
+fn missed_cut(settings: &Settings, report: &Report, measured: &Measured) -> Option<String> {
+    let why = match &report.power_loss {
+        None if settings.power.is_armed() => {
+            "The power was never cut, because the run ended first. Lower power.cut_time or \
+             power.cut_operation."
+        }
+        Some(loss) if loss.cut_ns? < measured.start_ns => {
+            "The power was cut before counting began, so only power_loss shows it. Raise \
+             power.cut_time, or lower host.warmup."
+        }
+        _ => return None,
+    };
+    Some(why.to_owned())
 }
 
 /// Why collection's cost is not that of a drive in steady state.

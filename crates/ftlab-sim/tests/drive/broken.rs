@@ -1,7 +1,7 @@
 //! Deliberately broken FTLs, each a real one with one flaw, must not give a result.
 
 use ftlab_sim::config::{Named, Settings};
-use ftlab_sim::ftl::{Ftl, HostRequest, Scheme, Status};
+use ftlab_sim::ftl::{Access, Ftl, HostPage, HostRequest, Scheme, Status};
 use ftlab_sim::nand::{Content, Flash, Lpn};
 use ftlab_sim::timing::Ticket;
 use ftlab_sim::{Logs, Result, Run, Trace};
@@ -11,22 +11,22 @@ use crate::{assert_fault, config, request, serve, started};
 
 const PAGE: u64 = 4096;
 
-/// Serves the second request in place of the real FTL, knowing the first.
+/// Serves the second request in place of the real FTL.
 pub trait Flaw: Send + 'static {
-    fn serve(real: &mut dyn Ftl, flash: &mut Flash, requests: [HostRequest; 2]) -> Result<Ticket>;
+    fn serve(real: &mut dyn Ftl, flash: &mut Flash, request: &HostRequest) -> Result<Ticket>;
 }
 
 struct Broken<F> {
     real: Box<dyn Ftl>,
-    seen: Vec<HostRequest>,
+    seen: u64,
     flaw: std::marker::PhantomData<F>,
 }
 
 impl<F: Flaw> Ftl for Broken<F> {
     fn request(&mut self, flash: &mut Flash, request: &HostRequest) -> Result<Ticket> {
-        self.seen.push(*request);
-        match self.seen[..] {
-            [first, second] => F::serve(&mut *self.real, flash, [first, second]),
+        self.seen += 1;
+        match self.seen {
+            2 => F::serve(&mut *self.real, flash, request),
             _ => self.real.request(flash, request),
         }
     }
@@ -52,7 +52,7 @@ pub fn with_flaw<F: Flaw>() -> impl Iterator<Item = Settings> {
                 let real = <&Scheme>::named(settings.ftl.name).unwrap();
                 Ok(Box::new(Broken::<F> {
                     real: (real.build)(settings, flash, filled)?,
-                    seen: Vec::new(),
+                    seen: 0,
                     flaw: std::marker::PhantomData,
                 }))
             },
@@ -77,7 +77,7 @@ fn on_page_7(op: Op, size: u64) -> Request {
 struct DropsIt;
 
 impl Flaw for DropsIt {
-    fn serve(_: &mut dyn Ftl, _: &mut Flash, _: [HostRequest; 2]) -> Result<Ticket> {
+    fn serve(_: &mut dyn Ftl, _: &mut Flash, _: &HostRequest) -> Result<Ticket> {
         Ok(Ticket::DONE)
     }
 }
@@ -114,11 +114,14 @@ fn a_read_that_delivers_nothing_fails_even_unverified() {
 struct ForgetsTheRest;
 
 impl Flaw for ForgetsTheRest {
-    fn serve(real: &mut dyn Ftl, flash: &mut Flash, requests: [HostRequest; 2]) -> Result<Ticket> {
-        let [mut whole, part] = requests;
-        whole.op = Op::Trim;
-        real.request(flash, &whole)?;
-        real.request(flash, &part)
+    fn serve(real: &mut dyn Ftl, flash: &mut Flash, request: &HostRequest) -> Result<Ticket> {
+        let whole = |page| HostPage {
+            is_whole: true,
+            ..page
+        };
+        let pages: Vec<_> = request.pages().map(whole).collect();
+        real.request(flash, &HostRequest::of_pages(Access::Trim, &pages))?;
+        real.request(flash, request)
     }
 }
 
@@ -135,8 +138,8 @@ fn a_partial_write_that_loses_the_rest_of_its_page_is_caught() {
 struct NeverAnswers;
 
 impl Flaw for NeverAnswers {
-    fn serve(real: &mut dyn Ftl, flash: &mut Flash, requests: [HostRequest; 2]) -> Result<Ticket> {
-        real.request(flash, &requests[1])?;
+    fn serve(real: &mut dyn Ftl, flash: &mut Flash, request: &HostRequest) -> Result<Ticket> {
+        real.request(flash, request)?;
         Ok(flash.timeline.promise().ticket())
     }
 }

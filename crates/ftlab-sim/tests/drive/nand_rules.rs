@@ -63,11 +63,8 @@ fn take(step: Step, flash: &mut Flash) -> Result<Ticket> {
 struct Scripted;
 
 impl Flaw for Scripted {
-    fn serve(_: &mut dyn Ftl, flash: &mut Flash, requests: [HostRequest; 2]) -> Result<Ticket> {
-        let (&last, legal) = SCRIPTS[usize::from(requests[1].hint)]
-            .0
-            .split_last()
-            .unwrap();
+    fn serve(_: &mut dyn Ftl, flash: &mut Flash, request: &HostRequest) -> Result<Ticket> {
+        let (&last, legal) = SCRIPTS[usize::from(request.hint)].0.split_last().unwrap();
         for &step in legal {
             take(step, flash).unwrap();
         }

@@ -37,6 +37,7 @@ const SIZE_UNITS: &[(Option<u64>, &str)] = &[
     (Some(1), "byte bytes nbytes"),
     (Some(SECTOR_BYTES), "sector sectors nsectors"),
     (Some(1024), "kb kib"),
+    (Some(1 << 20), "mb mib"),
     (None, "page pages"),
 ];
 
@@ -102,7 +103,8 @@ pub(super) fn time_unit(name: &str) -> Option<TimeUnit> {
 /// The unit of an offset or size column: the one in its name, or else bytes. `None` if the name
 /// speaks of blocks, which may be of any size.
 pub(super) fn size_unit(name: &str) -> Option<u64> {
-    const BLOCKS: &[(Option<u64>, &str)] = &[(None, "lba lbn lsn lpn blkno block blocks nblocks")];
+    const BLOCKS: &[(Option<u64>, &str)] =
+        &[(None, "lba lbn lsn lpn blkno block blocks nblocks k")];
     let words = words(name);
     let stated = look_up(SIZE_UNITS, &words).or_else(|| look_up(BLOCKS, &words));
     stated.unwrap_or(Some(1))
@@ -137,6 +139,11 @@ fn cells(line: &str) -> Vec<Vec<String>> {
 
 /// `ResponseTime (100ns)` gives `response`, `time`, `100` and `ns`.
 fn words(cell: &str) -> Vec<String> {
+    // These would otherwise split at their last capital.
+    let units = ["KiB", "kiB", "kB", "MiB"].into_iter();
+    let cell = units.fold(cell.to_owned(), |cell, unit| {
+        cell.replace(unit, &format!(" {}", unit.to_lowercase()))
+    });
     let mut spaced = String::new();
     let mut last = ' ';
     for letter in cell.chars() {

@@ -28,6 +28,12 @@ pub fn missing_siblings(paths: &[PathBuf]) -> Option<(String, usize)> {
     (missing > 0).then(|| (stem.to_owned(), missing))
 }
 
+/// Whether two names are those of one capture's files.
+pub fn are_siblings(first: &str, second: &str) -> bool {
+    let stem = |name| stem_and_cpu(name).map(|(stem, _)| stem);
+    stem(first).is_some() && stem(first) == stem(second)
+}
+
 /// In order of CPU. Where a file lies beside its compressed copy, only the first is taken.
 fn capture(beside: &Path, stem: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(beside.with_file_name("."))

@@ -10,6 +10,8 @@ pub(crate) struct Tally {
     /// These two are indexed by [`Op`].
     pub counts: [u64; 4],
     pub bytes: [u64; 4],
+    /// Requests of whole sectors that start inside one.
+    pub mid_sector: u64,
     first_ns: Option<u64>,
     /// The earliest and latest time of all, and of the requests that carry data.
     pub all_ns: (u64, u64),
@@ -27,6 +29,7 @@ impl Default for Tally {
         Tally {
             counts: [0; 4],
             bytes: [0; 4],
+            mid_sector: 0,
             first_ns: None,
             all_ns: (u64::MAX, 0),
             data_ns: (u64::MAX, 0),
@@ -66,6 +69,8 @@ impl Tally {
         }
         self.finer_than_ms = self.finer_than_ms || !time_ns.is_multiple_of(1_000_000);
         self.counts[op] += 1;
+        self.mid_sector +=
+            u64::from(!request.offset.is_multiple_of(512) && request.size.is_multiple_of(512));
         self.bytes[op] = self.bytes[op].saturating_add(request.size);
         let index = match self.appearances.get(request.volume as usize) {
             Some(&Some(index)) => index,

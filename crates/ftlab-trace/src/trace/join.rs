@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::MAX_SPAN_NS;
 use crate::error::span;
+use crate::input::are_siblings;
 use crate::part::pauses::longest_believed;
 use crate::part::{MAX_VOLUMES, Part, REQUEUED};
 use crate::stage::{self, Boxed, Merge};
@@ -172,7 +173,7 @@ fn evident(parts: &[Part], options: &Options) -> Result<Join> {
 /// Parts cut from one capture overlap a little at most, unless they are those of its CPUs.
 fn clocks_clash(before: &Part, after: &Part) -> bool {
     let (first, second) = (&before.found.tally, &after.found.tally);
-    if after.format().is_binary() {
+    if after.format().is_binary() && are_siblings(before.input.label(), after.input.label()) {
         return first.fingerprint() == second.fingerprint();
     }
     let overlap_ns = first.all_ns.1.saturating_sub(second.all_ns.0);

@@ -26,6 +26,8 @@ pub struct Summary {
     pub flushes: u64,
     pub bytes_read: u64,
     pub bytes_written: u64,
+    /// Requests of whole sectors that start inside one.
+    pub mid_sector: u64,
     /// From the first read, write or trim to the last.
     pub span_ns: u64,
     /// How often the requests come round; the last round may be cut short.
@@ -85,6 +87,7 @@ impl Summary {
             flushes: tally.counts[Op::Flush as usize],
             bytes_read: tally.bytes[Op::Read as usize],
             bytes_written: tally.bytes[Op::Write as usize],
+            mid_sector: tally.mid_sector,
             span_ns: tally.span_ns(),
             rounds: 1,
             out_of_order: found().map(|found| found.disorder.requests).sum(),

@@ -110,3 +110,17 @@ fn a_blktrace_capture_is_named_by_its_stem() {
     let one = open_path(folder.path().join("sda.blktrace.0")).unwrap();
     assert_eq!(one.summary().missing_cpus, Some(("sda".into(), 2)));
 }
+
+#[test]
+fn two_binary_captures_of_one_device_are_not_interleaved_unasked() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [("first.bin", 1), ("second.bin", 2)].map(|(name, sector)| {
+        let events = [0, 50].map(|time| record(false, time, sector, 512, 0x0002_0007));
+        fs::write(folder.path().join(name), events.concat()).unwrap();
+        folder.path().join(name)
+    });
+    refusal_has(
+        TraceFile::open(&paths, &options(|_| ()), &mut |_, _| true),
+        &["trace.join"],
+    );
+}

@@ -84,3 +84,47 @@ fn a_volume_is_the_same_in_any_letter_case() {
     let trace = open("op,offset,size,volume\nr,0,1,db\nr,0,1,DB\nr,0,1,Db.\n");
     assert_eq!(labels(&trace), ["db"]);
 }
+
+#[test]
+fn a_header_gives_the_units_of_columns_taken_by_number() {
+    let columns = "time=1,op=2,offset=3,size=4";
+    for header in ["ts_us,rw,sector,size (KiB)", "# ts_us,rw,sector,sizeKiB\n"] {
+        let trace = mapped(&format!("{header}\n1,W,8,4\n3,R,2,1\n"), columns, None).unwrap();
+        assert_eq!(
+            rows(&trace),
+            [(0, 0, 4096, 4096, Write), (2000, 0, 1024, 1024, Read)]
+        );
+    }
+    for name in ["lba", "offset_4k"] {
+        let text = format!("ts_us,rw,{name},bytes\n1,W,8,4096\n");
+        refusal_has(mapped(&text, columns, None), &["trace.offset_unit"]);
+    }
+}
+
+#[test]
+fn a_unit_with_a_capital_in_it_is_seen() {
+    for (name, bytes) in [
+        ("at_KiB", 2048),
+        ("at (kB)", 2048),
+        ("atMiB", 2 << 20),
+        ("at_MB", 2 << 20),
+    ] {
+        let trace = mapped(
+            &format!("op,{name},size\nr,2,512\n"),
+            &format!("offset={name}"),
+            None,
+        );
+        assert_eq!(rows(&trace.unwrap()), [(0, 0, bytes, 512, Read)], "{name}");
+    }
+}
+
+#[test]
+fn the_operation_may_be_linuxs_flags() {
+    let trace = open("op,offset,size\nWS,0,512\nRA,0,512\nFWFS,0,512\nDS,0,512\nFN,0,0\n");
+    let ops: Vec<_> = rows(&trace).iter().map(|row| row.4).collect();
+    assert_eq!(ops, [Write, Read, Write, Trim, Flush]);
+    refusal_has(
+        open_as("op,offset,size\nr,0,512\nRW,0,512\n", None),
+        &["line 3"],
+    );
+}

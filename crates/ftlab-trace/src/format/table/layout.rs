@@ -61,7 +61,7 @@ impl Layout {
         let text = row.fields.get(at);
         if text.get(4) == Some(&b'-') && text.get(7) == Some(&b'-') {
             let problem = "is not a date such as 2024-01-05 12:30:00.25, in UTC or with no zone. \
-                           Correct or remove the line.";
+                           Convert the column to UTC, or correct the line.";
             return date_ns(text).ok_or_else(|| row.fault(at, problem));
         }
         let time_ns = row.time_ns(at)?;
@@ -96,12 +96,27 @@ fn op(row: &Row, at: usize, map: &ColumnMap) -> Parsed<Op> {
         Some(op) => Ok(op),
         None if is_one_of(text, "flush f sync") => Ok(Op::Flush),
         None if is_one_of(text, "discard d unmap") => Ok(Op::Trim),
-        None => Err(row.fault(
-            at,
-            "is not read, write, trim or flush. \
+        None => rwbs(text).ok_or_else(|| {
+            row.fault(
+                at,
+                "is not read, write, trim or flush. \
              Add the table's own codes to trace.columns, as in read=0,write=1.",
-        )),
+            )
+        }),
     }
+}
+
+/// Linux's flags, such as `WS` or `RA`: perhaps a flush first, one operation, and what qualifies it.
+fn rwbs(text: &[u8]) -> Option<Op> {
+    let flags = text.to_ascii_uppercase();
+    let (op, rest) = match flags.as_slice() {
+        [b'F', b'N' | b'F', rest @ ..] => (Op::Flush, rest),
+        [b'F', b'W', rest @ ..] | [b'W', rest @ ..] => (Op::Write, rest),
+        [b'R', rest @ ..] => (Op::Read, rest),
+        [b'D', rest @ ..] => (Op::Trim, rest),
+        _ => return None,
+    };
+    rest.iter().all(|flag| b"FASM".contains(flag)).then_some(op)
 }
 
 fn volume<'a>(row: &Row<'a, '_>, at: usize) -> Parsed<Place<'a>> {

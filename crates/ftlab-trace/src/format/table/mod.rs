@@ -31,6 +31,7 @@ pub(super) static SPEC: Spec = Spec {
                 titles: Titles::default(),
                 layout: None,
                 nearest_header: None,
+                above: Vec::new(),
             })
         },
     },
@@ -69,6 +70,8 @@ struct Table {
     /// The line that came nearest to being the header: how many columns it lacks, the first of
     /// those, and its text.
     nearest_header: Option<(usize, usize, String)>,
+    /// The last line with any text before the requests, which may name their units.
+    above: Vec<u8>,
 }
 
 impl Parser for Table {
@@ -146,12 +149,28 @@ impl Table {
             if by_number && !is_data(OFFSET) && !is_data(SIZE) {
                 continue;
             }
-            self.settle(at, fields, by_number)?;
+            let (above, mut names) = (self.above.clone(), Splitter::new(Cut::At(separator)));
+            let header = match by_number {
+                true => Some(names.split(&above)).filter(|names| width(*names) == width(fields)),
+                false => Some(fields),
+            };
+            self.settle(
+                at,
+                if by_number {
+                    width(fields)
+                } else {
+                    fields.len()
+                },
+                header,
+            )?;
             self.splitter = Splitter::new(Cut::At(separator));
             if !by_number {
                 self.titles.add(line)?;
             }
             return Ok(by_number);
+        }
+        if words(line).next().is_some() {
+            self.above = line.strip_prefix(b"#").unwrap_or(line).to_vec();
         }
         if is_blank {
             return Ok(false);
@@ -206,11 +225,11 @@ impl Table {
     fn settle(
         &mut self,
         at: [Option<usize>; COLUMNS],
-        fields: Fields,
-        is_data: bool,
+        width: usize,
+        header: Option<Fields>,
     ) -> Parsed<()> {
         let name = |role: usize| {
-            let name = at[role].filter(|_| !is_data).map(|at| fields.get(at));
+            let name = at[role].zip(header).map(|(at, names)| names.get(at));
             printable(&String::from_utf8_lossy(name.unwrap_or_default()))
         };
         let size_unit = |role: usize, given: Option<u64>| {
@@ -229,7 +248,6 @@ impl Table {
             offset: size_unit(OFFSET, self.options.offset_unit)?,
             size: size_unit(SIZE, self.options.size_unit)?,
         };
-        let width = if is_data { width(fields) } else { fields.len() };
         let mut columns = vec![Column::UNUSED; width];
         for (at, (column, _)) in at.into_iter().zip(ROLES) {
             let Some(slot) = at.map(|at| &mut columns[at]) else {
