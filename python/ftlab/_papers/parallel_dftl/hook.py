@@ -61,7 +61,7 @@ def speedups(runs: Runs) -> Points:
     return found
 
 
-def _modelled(axis: str, values: list[float], **fixed: float) -> Points:
+def _modelled(axis: str, values: list[Any], **fixed: Any) -> Points:
     return [
         {"source": source, "ftl": ftl, axis: value, "mb_per_s": bandwidth, "basis": MODEL}
         for source, times in MODELS.items()
