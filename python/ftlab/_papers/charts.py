@@ -21,9 +21,7 @@ _SIZE = re.compile(r"([\d.]+) ?(|[KMGT])i?B", re.IGNORECASE)
 _MOST_MARKED = 12
 
 
-def grouped(
-    values: Values, x_title: str, y: Measure, styles: Styles, log: bool | None
-) -> alt.TopLevelMixin:
+def grouped(values: Values, x_title: str, y: Measure, styles: Styles, log: bool | None) -> Any:
     """Bars; or markers on a log axis, where a bar's length would mean nothing."""
     groups = _distinct(values, 1)
     step = max(12 * len(styles) + 14, 34)
@@ -38,18 +36,30 @@ def grouped(
         xOffset=alt.XOffset("series:N", scale=alt.Scale(domain=list(styles))),
         description="tip:N",
     )
-    if _is_log(values, y, log):
-        chart = base.mark_point(size=60, opacity=1).encode(**style_channels(styles)[1])
-    else:
-        colours = alt.Scale(domain=list(styles), range=[style.colour for style in styles.values()])
-        legend = alt.Legend(title=None) if len(styles) > 1 else None
-        chart = base.mark_bar().encode(color=alt.Color("series:N", scale=colours, legend=legend))
-    return _in_panels([chart], values, {}, y, log, width)
+    colours = alt.Scale(domain=list(styles), range=[style.colour for style in styles.values()])
+    legend = alt.Legend(title=None) if len(styles) > 1 else None
+    bars = base.mark_bar().encode(color=alt.Color("series:N", scale=colours, legend=legend))
+    dots = base.mark_point(size=60, opacity=1).encode(**style_channels(styles)[1])
+
+    panels = {
+        panel: {key: value for key, value in values.items() if key[0] == panel}
+        for panel in _distinct(values, 0)
+    }
+    # On one axis, the panel with the highest bars would flatten the others.
+    apart = theme.is_wide((max(own.values()) for own in panels.values()), 3)
+    is_log = any(_is_log(own, y, log) for own in (panels.values() if apart else [values]))
+    is_log = is_log and min(values.values()) > 0
+    layers = [dots if is_log else bars]
+    if not apart:
+        return _in_panels(layers, values, {}, y, is_log, width)
+    each = [
+        _in_panels(layers, own, {}, y, is_log, width).properties(title=str(panel))
+        for panel, own in panels.items()
+    ]
+    return alt.concat(*each, columns=theme.columns(len(each), max(1, 1080 // (width + 70))))
 
 
-def trends(
-    values: Values, x_title: str, y: Measure, styles: Styles, log: bool | None
-) -> alt.TopLevelMixin:
+def trends(values: Values, x_title: str, y: Measure, styles: Styles, log: bool | None) -> Any:
     labels = _distinct(values, 1)
     numbers = [_number(label) for label in labels]
     known = [number for number in numbers if number is not None]
@@ -106,7 +116,7 @@ def _in_panels(
     y: Measure,
     log: bool | None,
     width: int,
-) -> alt.TopLevelMixin:
+) -> Any:
     panels, height = _distinct(values, 0), 200
     data = [
         {
@@ -131,5 +141,4 @@ def _in_panels(
     if len(panels) == 1:
         return chart
     columns = theme.columns(len(panels), max(1, 1080 // (width + 24)))
-    panelled: alt.FacetChart = faceted(chart, list(map(str, panels)), columns, width)
-    return panelled
+    return faceted(chart, list(map(str, panels)), columns, width)

@@ -4,19 +4,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ftlab._api import schemes
 from ftlab._papers import charts, measure
 from ftlab._papers.cells import by, cells_of, value_of
 from ftlab._papers.measure import BASES, Row
 from ftlab._papers.spec import Plot
 from ftlab._report import theme, words
 from ftlab._report.bars import Bars, Stacks, bars, stacks
-from ftlab._report.colours import Styles, styles
+from ftlab._report.colours import Style, Styles, styles
 from ftlab._report.latency import _distribution
 from ftlab._report.lines import lines
 from ftlab._report.page import Block, Figure, Table, Text
 from ftlab._report.theme import Measure
 
 _PART_COLOURS = ("#3d4852", "#6baed6", "#a63603", "#fdd0a2", "#74c476", "#d9d9d9", "#9e9ac8")
+_OTHERS = (
+    ("#e41a1c", "triangle-left", (1, 0)),
+    ("#1b5e20", "triangle-right", (6, 3)),
+    ("#911eb4", "cross", (2, 2)),
+    ("#a1887f", "square", (7, 2, 2, 2)),
+    ("#00838f", "circle", (11, 3)),
+    ("#c9b400", "diamond", (2, 2)),
+)
 
 
 def redrawn(plot: Plot, study: Sequence[Row], marks: Sequence[str]) -> Iterator[Block]:
@@ -50,7 +59,8 @@ def _provenance(plot: Plot, rows: Sequence[Row], marks: Sequence[str]) -> str:
     for basis in reversed(BASES):
         if of_basis := [row for row in rows if row.basis == basis]:
             names = list(dict.fromkeys(str(row.labels.get("trace", "")) for row in of_basis))
-            parts.append(f"{basis}: {words.listed(names, 12)}" if any(names) else basis)
+            names = [name for name in names if name and not name.startswith("synth:")]
+            parts.append(f"{basis}: {words.listed(names, 12)}" if names else basis)
     parts += [f"see {', '.join(marks)}"] if marks else []
     failed = sum(bool(row.error) for row in rows)
     gaps = f" {words.counted(failed, 'run')} failed, and left gaps." if failed else ""
@@ -65,13 +75,22 @@ def _measure(plot: Plot) -> Measure:
 
 
 def _styles(rows: Sequence[Row], axis: str) -> Styles:
-    return styles([str(label) for (label,) in by(rows, axis)])
+    """A scheme's own; other series take turns, and are hollow so that equal ones all show."""
+    names = [_series(axis, label) for (label,) in by(rows, axis)]
+    looks, others = styles(names), [name for name in names if name not in schemes(None)]
+    for name, (colour, shape, dash) in zip(others, _OTHERS, strict=False):
+        looks[name] = Style(colour, shape, True, dash)
+    return looks
+
+
+def _series(axis: str, label: Any) -> str:
+    return label if isinstance(label, str) else f"{axis.rpartition('.')[2]} {label}"
 
 
 def _chart(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
     values = {
-        key: value
-        for key, point in by(rows, plot.panel, plot.x, plot.series).items()
+        (panel, x, _series(plot.series, series)): value
+        for (panel, x, series), point in by(rows, plot.panel, plot.x, plot.series).items()
         if (value := value_of(plot, plot.metric, point, study)) is not None
     }
     if not any(values.values()):
@@ -80,7 +99,10 @@ def _chart(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
     if plot.kind == "lines":
         return charts.trends(values, plot.x_label or plot.x, y, looks, plot.log)
     if plot.x:
-        return charts.grouped(values, plot.x_label, y, looks, plot.log)
+        is_named = all(isinstance(x, str) for _, x, _ in values)
+        return charts.grouped(
+            values, plot.x_label or ("" if is_named else plot.x), y, looks, plot.log
+        )
     panels = [
         Bars(y, {str(s): value for (p, _, s), value in values.items() if p == panel}, str(panel))
         for (panel,) in by(rows, plot.panel)
@@ -95,7 +117,7 @@ def _stacked(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
         own = replace(plot, relative_to={})
         whole, shown = value_of(own, totals, point, study), value_of(plot, totals, point, study)
         if whole is not None and shown is not None:
-            parts[", ".join(str(label) for label in key if label != "")] = {
+            parts[", ".join(str(label) for label in dict.fromkeys(key) if label != "")] = {
                 name: (value_of(own, metric, point, study) or 0) * (shown / whole if whole else 0)
                 for name, metric in plot.metrics.items()
             }
@@ -110,6 +132,6 @@ def _distributions(plot: Plot, rows: Sequence[Row], _: Sequence[Row]) -> Any:
     curves: dict[str, dict[str, Any]] = {}
     for (panel, series), (row, *_) in by(rows, plot.panel, plot.series).items():
         curve = [] if row.error else _distribution(row.result, plot.metric, is_tail=False)
-        curves.setdefault(str(panel), {})[str(series)] = curve
+        curves.setdefault(str(panel), {})[_series(plot.series, series)] = curve
     x, y = theme.time(plot.label or "latency"), theme.share("share within")
     return lines(curves, x, y, _styles(rows, plot.series), log_x=True, log_y=False)
