@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 WINDOW = 50
 SAME_WITHIN = 0.02
+# A request that takes longer has most likely waited for collection.
+ERASE_US = 1500
 
 
 def fifty(runs: Runs) -> list[dict[str, Any]]:
@@ -28,6 +30,8 @@ def fifty(runs: Runs) -> list[dict[str, Any]]:
             "request": number,
             "response_us": time_us,
             "is_same": int(math.isclose(min(both), max(both), rel_tol=SAME_WITHIN)),
+            "is_slow": int(time_us > ERASE_US),
+            "is_calm": int(max(both) <= ERASE_US),
         }
         for number, both in enumerate(zip(*times_us.values(), strict=True), 1)
         for ftl, time_us in zip(times_us, both, strict=True)
