@@ -1,4 +1,4 @@
-"""Short versions of the DFTL paper's claims that hold. Figures and tolerances are in claims.toml."""
+"""Short versions of the DFTL paper's claims that hold, with the tolerances of claims.toml."""
 
 import pytest
 from ftlab._papers import score
@@ -7,6 +7,8 @@ from ftlab._papers.verdict import HOLDS, IN_DIRECTION
 from helpers import SAMPLES, needs_samples
 
 SHORT = {"workload.requests": 15_000, "workload.span": "64MiB", "steady.tolerance": 0.2}
+# For stand-ins that run beside an excerpt, and are not looked at.
+LEAST = {"workload.requests": 1000, "workload.span": "16MiB"}
 # A stand-in can show no more than the direction.
 ON_STAND_INS = [
     *(
@@ -17,7 +19,6 @@ ON_STAND_INS = [
     *(("mean-against-page", trace) for trace in ("Financial", "Cello99", "TPC-H", "Web Search")),
     ("service", "Financial"),
     ("service", "Cello99"),
-    ("web-dftl", "Web Search"),
     ("crossing", "TPC-H"),
     ("clean-evictions", "TPC-H"),
     ("fast-erases", "Financial"),
@@ -64,9 +65,7 @@ def excerpt(tmp_path_factory):
     """The first 10,000 requests of Financial1."""
     folder = tmp_path_factory.mktemp("traces")
     (folder / "example.ascii").symlink_to(SAMPLES / "ssdsim" / "example.ascii")
-    # The other traces are not looked at.
-    least = {"workload.requests": 1000, "workload.span": "16MiB", "steady.rounds": 4}
-    return rows_of(ON_FINANCIAL1, settings=least, traces=folder)
+    return rows_of(ON_FINANCIAL1, settings=LEAST | {"steady.rounds": 4}, traces=folder)
 
 
 @pytest.mark.parametrize(("claim", "trace"), ON_STAND_INS)
@@ -80,6 +79,15 @@ def test_the_direction_holds_on_a_stand_in(stand_ins, claim, trace):
 def test_the_claim_holds_on_the_start_of_financial1(excerpt, claim):
     row = excerpt[claim, "Financial"]
     assert row.verdict == HOLDS, f"paper {row.paper_text}, ours {row.ours_text}"
+
+
+@needs_samples
+def test_on_the_start_of_websearch_fast_equals_the_page_map_and_beats_dftl(tmp_path):
+    (tmp_path / "wsrch-small.trace.gz").symlink_to(SAMPLES / "mqsim" / "wsrch-small.trace.gz")
+    settings = LEAST | {"precondition": "fill"}
+    rows = rows_of(["web-fast", "web-dftl"], settings=settings, traces=tmp_path)
+    assert rows["web-fast", "Web Search"].verdict == HOLDS
+    assert rows["web-dftl", "Web Search"].ours > 1
 
 
 def test_distributions_cross_at_the_last_quantile_that_is_sooner():
