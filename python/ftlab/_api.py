@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -82,6 +83,7 @@ def simulate(
         SimulationError: The FTL lost data or broke a NAND rule.
     """
     outputs = {"requests": requests, "ops": ops, "report": report, "perfetto": perfetto}
+    trace = _listed(trace)
     with staged(outputs, input_paths(trace, device)) as paths:
         pairs = pairs_of(settings)
         return run_all(trace, [ftl], device, pairs, format, verify, paths, window=window)[0]
@@ -110,6 +112,7 @@ def compare(
     if any(key.strip().lower() == "ftl" for key, _ in pairs):
         raise InputError("compare takes its schemes from its ftl argument, not from settings")
     outputs = {"requests": requests, "ops": ops, "report": report, "perfetto": perfetto}
+    trace = _listed(trace)
     with staged(outputs, input_paths(trace, device)) as paths:
         ftls = schemes(ftl)
         return Comparison(run_all(trace, ftls, device, pairs, format, verify, paths, window=window))
@@ -129,11 +132,19 @@ def schemes(given: str | Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(name.lower() for name in names))
 
 
+def _listed(trace: Trace) -> Trace:
+    """A glob's paths in a list, so that no output replaces one, and a report can name them."""
+    if not isinstance(trace, Iterator | Set) or hasattr(trace, "read"):
+        return trace
+    items = iter(trace)
+    first = list(islice(items, 1))
+    return [*first, *items] if _paths(first) else chain(first, items)
+
+
 def _paths(trace: Trace) -> list[StrPath]:
-    """The trace's names or paths; none if it is data."""
+    """The parts of the trace that are names or paths, and not data."""
     parts = trace if isinstance(trace, list | tuple) else [trace]
-    paths = [part for part in parts if isinstance(part, str | os.PathLike)]
-    return paths if len(paths) == len(parts) else []
+    return [part for part in parts if isinstance(part, str | os.PathLike)]
 
 
 def input_paths(trace: Trace, device: StrPath | Settings) -> list[StrPath]:
@@ -190,7 +201,8 @@ def run_all(
         from ftlab import _report
 
         names = [os.fspath(path) for path in _paths(trace)]
-        _report.write(results, outputs["report"], traces=names or None)
+        is_whole = len(names) == len(job.trace)
+        _report.write(results, outputs["report"], traces=names if is_whole else None)
     return results
 
 
@@ -208,4 +220,11 @@ def check(
     """
     with _job(trace, device, runs, verify) as job:
         found = json.loads(_native.check(job, progress))
-    return [InputError(run["error"]) if "error" in run else Checked(**run) for run in found]
+    # A sweep's digests and tables must not hold the path of a table's temporary copy.
+    reworded = _traces.reworded_warning
+    return [
+        InputError(reworded(run["error"]))
+        if "error" in run
+        else Checked(**{**run, "warnings": list(map(reworded, run["warnings"]))})
+        for run in found
+    ]

@@ -43,11 +43,12 @@ def ranking(what: str, values: Mapping[str, float], text: Callable[[float], str]
 
     tie = f" (within {percent(TIE)} of each other)" if len(best) > 1 else ""
     lead = f"{listed(best)} {'have' if tie else 'has'} the lowest {what}, {text(least)}{tie}"
-    if len(rest) == 1:
-        return f"{lead}; {rest[0]} has {behind(rest[0])}."
+    second, last = ([k for k in values if values[k] == values[rest[end]]] for end in (0, -1))
+    if second == last:
+        return f"{lead}; {listed(last)} {'have' if last[1:] else 'has'} {behind(last[0])}."
     return (
-        f"{lead}. Next is {rest[0]}, at {behind(rest[0])}, "
-        f"and the highest is {rest[-1]}, at {behind(rest[-1])}."
+        f"{lead}. Next {'are' if second[1:] else 'is'} {listed(second)}, at {behind(second[0])}, "
+        f"and the highest {'are' if last[1:] else 'is'} {listed(last)}, at {behind(last[0])}."
     )
 
 
@@ -205,6 +206,13 @@ def _bottleneck(runs: Runs) -> Iterator[str]:
 def _costs(runs: Runs) -> Iterator[str]:
     if amplification := column(runs, "write_amplification"):
         yield ranking("write amplification", amplification, number)
+        spare = column(runs, "device.effective_spare")
+        low, high = (pick(spare, key=lambda label: spare[label]) for pick in (min, max))
+        if 2 * spare[low] < spare[high]:
+            yield (
+                f"Effective spare is not equal: it goes from {percent(spare[low])} ({low}) to "
+                f"{percent(spare[high])} ({high})."
+            )
     elif not any(column(runs, "host.writes").values()):
         yield "No write was counted, so there is no write amplification."
     ratios = column(runs, "mapping.hit_ratio")
@@ -228,7 +236,8 @@ def _checks(runs: Runs) -> Iterator[str]:
         losers = [f"{words.counted(n, 'page')} with {label}" for label, n in lost.items() if n]
         yield f"The power cut lost {listed(losers) if losers else 'no page'}."
     if verified := list(column(runs, "verified_pages")):
-        yield _about(verified, runs, "the check against a shadow map passed.")
+        apart = ", apart from the pages lost" if any(lost.values()) else ""
+        yield _about(verified, runs, f"the check against a shadow map passed{apart}.")
 
 
 def _about(labels: list[str], runs: Runs, clause: str) -> str:

@@ -17,10 +17,12 @@ METRICS = {
     "throughput.iops": Measure("requests a second"),
     "write_amplification": Measure("write amplification"),
     "mapping.hit_ratio": theme.share("mapping hit ratio"),
+    "write_buffer.hit_ratio": theme.share("write buffer hit ratio"),
     "flash.erases.total": Measure("erases"),
     "wear.std": Measure("standard deviation of wear"),
     "energy_mj.total": Measure("energy (mJ)"),
     "power_loss.recovery_us": theme.time("recovery time"),
+    "power_loss.lost_pages": Measure("pages lost"),
 }
 
 

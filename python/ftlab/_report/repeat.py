@@ -9,12 +9,14 @@ from typing import Any
 
 from ftlab._outputs import StrPath
 from ftlab._report.page import Block, Code, Text
-from ftlab._report.runs import Fields, Runs, column, dotted, setting_text
+from ftlab._report.runs import Fields, Runs, column, dotted, field, setting_text
 from ftlab._report.words import listed
 
 DEVICE_FILE = "report-device.toml"
 # Opens the value of a setting that was given as a Python function.
 _FUNCTION = "python:"
+# What results call a trace that was given as data.
+_DATA = ("table", "array", "requests")
 
 
 def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
@@ -24,7 +26,7 @@ def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
         for label, config in configs.items()
     }
     plain = [
-        {key: v for key, v in config.items() if key != "ftl" and key not in functions[label]}
+        {k: v for k, v in config.items() if k not in ("ftl", _budgeted(config), *functions[label])}
         for label, config in configs.items()
     ]
     shared = {key: _commonest(plain, key) for config in plain for key in config}
@@ -35,8 +37,8 @@ def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
     for (label, result), config in zip(runs.items(), plain, strict=True):
         names = _trace_names(result, traces)
         own = {key: setting_text(v) for key, v in config.items() if shared[key] != v}
-        if functions[label]:
-            calls.append(_call(names, result["ftl"], own, functions[label]))
+        if functions[label] or not names:
+            calls.append(_call(names, result, own, functions[label]))
             continue
         options = [] if result["verified_pages"] is None else ["--verify"]
         options += [word for key, value in own.items() for word in ("--set", f"{key}={value}")]
@@ -55,24 +57,44 @@ def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
     if commands:
         blocks.append(Code("\n".join(commands)))
     if calls:
-        blocks += [Text("In Python, with your functions defined:"), Code("\n".join(calls))]
+        defined = ", with your functions defined" if any(functions.values()) else ""
+        blocks += [Text(f"In Python{defined}:"), Code("\n".join(calls))]
     return [*blocks, Text(_about_the_trace(runs, traces))]
 
 
+def _budgeted(config: Mapping[str, Any]) -> str | None:
+    """The setting that `ram.budget` works out, and that would be given in vain."""
+    if config.get("ram.budget", "auto") == "auto":
+        return None
+    return "buffer.size" if config["ram.rest"] == "buffer" else "mapping.cache"
+
+
 def _trace_names(result: Fields, traces: Sequence[StrPath] | None) -> tuple[str, ...]:
-    names = [os.fspath(trace) for trace in traces] if traces else [result["trace"]["name"]]
+    """None if only Python can give the requests."""
+    trace = result["trace"]
+    is_data = trace["format"] == "table" and trace["name"].split(" and ")[0] in _DATA
+    if not traces and (is_data or trace["format"] == "drive"):
+        return ()
+    if not traces and (field(result, "trace.reading.files") or 1) > 1:
+        return ("FILE...",)
+    names = [os.fspath(trace) for trace in traces] if traces else [trace["name"]]
     return tuple(f"./{name}" if name.startswith("-") and name != "-" else name for name in names)
 
 
 def _call(
-    names: Sequence[str], ftl: str, own: Mapping[str, str], functions: Mapping[str, str]
+    names: Sequence[str], result: Fields, own: Mapping[str, str], functions: Mapping[str, str]
 ) -> str:
     settings = [f"{key!r}: {value!r}" for key, value in own.items()]
     for key, value in functions.items():
         name = value.removeprefix(_FUNCTION)
         settings.append(f"{key!r}: {name if name.isidentifier() else 'your_function'}")
-    trace = list(names) if names[1:] else names[0]
-    return f"ftlab.simulate({trace!r}, {ftl!r}, {DEVICE_FILE!r}, {{{', '.join(settings)}}})"
+    given = f"{result['ftl']!r}, {DEVICE_FILE!r}"
+    given += f", {{{', '.join(settings)}}}" if settings else ""
+    given += "" if result["verified_pages"] is None else ", verify=True"
+    if result["trace"]["format"] == "drive":
+        return f"drive = ftlab.Drive({given})"
+    trace = repr(list(names) if names[1:] else names[0]) if names else "your_data"
+    return f"ftlab.simulate({trace}, {given})"
 
 
 def command(arguments: Sequence[str]) -> str:
@@ -90,7 +112,10 @@ def _quoted(argument: str) -> str:
 def _about_the_trace(runs: Runs, traces: Sequence[StrPath] | None) -> str:
     digests = listed(list(dict.fromkeys(column(runs, "trace.digest").values())))
     check = f"The trace is the same if the new result's trace.digest is the same: {digests}."
-    if not traces and set(column(runs, "trace.format").values()) != {"synth"}:
+    formats = set(column(runs, "trace.format").values())
+    if formats == {"drive"}:
+        return f"Submit the same requests. {check}"
+    if not traces and formats != {"synth"}:
         return f"Put the trace's path, or your data, in place of its name. {check}"
     return f"Pipe the trace in as before. {check}" if "-" in (traces or ()) else check
 

@@ -1,14 +1,14 @@
 """The report of a sweep."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ftlab._outputs import StrPath
-from ftlab._report import colours, repeat, sweep_plots
+from ftlab._report import colours, sweep_plots
 from ftlab._report.colours import Styles
 from ftlab._report.grid import METRICS, Cell, Grid, axis_names, gather, place
-from ftlab._report.page import Block, Bullets, Code, Section, Table, Text, write_page
+from ftlab._report.page import Block, Bullets, Section, Table, Text, write_page
 from ftlab._report.runs import Fields
 from ftlab._report.sweep_findings import findings
 from ftlab._report.words import counted, listed, one_line
@@ -24,12 +24,11 @@ def write_sweep(
     failures: Sequence[Mapping[str, Any]],
     path: StrPath,
     title: str,
-    study: str | None = None,
-    command: Sequence[str] | None = None,
+    repeat: Iterable[Block] = (),
 ) -> None:
     """`varied[i]` holds run i's `trace`, `ftl`, `seed` and swept settings; a failure adds `error`.
 
-    `study` is the text of the study file, and `command` the arguments that ran it.
+    `repeat` tells how to run the sweep again.
     """
     results = list(results)
     grid = gather(results, varied)
@@ -42,7 +41,7 @@ def write_sweep(
         Section("Failed runs", list(_failures(failures, styles))),
         *(sweep_plots.sections(grid, styles) if results else []),
         Section("Table", list(_table(grid, styles))),
-        Section("Repeat it", list(_repeat(results, study, command))),
+        Section("Repeat it", list(repeat)),
     ]
     write_page(path, one_line(title), _scope(total, [*varied, *failures]), sections)
 
@@ -111,14 +110,3 @@ def _table(grid: Grid, styles: Styles) -> Iterator[Block]:
         [*c.at.values(), str(c.runs), *(figure(c, metric) for metric in metrics)] for c in cells
     ]
     yield Table(head, [rows], len(grid.axes), styles, searchable=True)
-
-
-def _repeat(
-    results: Sequence[Fields], study: str | None, command: Sequence[str] | None
-) -> Iterator[Block]:
-    if command:
-        version = f" with ftlab {results[0]['version']}" if results else ""
-        yield Text(f"Run this{version}, from the same folder:")
-        yield Code(repeat.command(command))
-    if study:
-        yield Code(study, "study.toml")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ftlab._report.findings import TIE, leaders, ranking
 from ftlab._report.grid import METRICS, Grid, magnitudes
-from ftlab._report.words import listed, number, one_line, percent
+from ftlab._report.words import counted, listed, number, one_line, percent
 
-_HEADLINES = ("latency_us.all.mean", "write_amplification")
+_HEADLINES = ("latency_us.all.mean", "write_amplification", "power_loss.recovery_us")
 _MOST_NAMED = 4
 
 
@@ -19,6 +19,7 @@ def findings(grid: Grid) -> Iterator[str]:
         for metric in metrics:
             is_numeric = magnitudes(grid.axes[axis])
             yield from (_trend if is_numeric else _best)(grid, axis, metric)
+    yield from _losses(grid)
     if metrics:
         yield from _noise(grid, metrics[0])
 
@@ -28,7 +29,7 @@ def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
     prefix = "" if axis == "ftl" else f"{one_line(axis)}="
     contests = [cells for cells in grid.along(axis, metric) if len(cells) > 1]
     wins: Counter[str] = Counter()
-    unsure = 0
+    unsure = alike = 0
     for cells in contests:
         found = {value: cell.estimates[metric] for value, cell in cells.items()}
         means = {label: e.mean for label, e in found.items()}
@@ -45,19 +46,24 @@ def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
             return
         unsure += overlaps
         names = listed([label for label in found if label in best], 4)
-        tied = "all alike" if len(best) == len(found) else names
-        wins[f"{tied} (within {percent(TIE)})" if best[1:] else names] += 1
+        if len(best) == len(found):
+            alike += 1
+        else:
+            wins[f"{names} (within {percent(TIE)})" if best[1:] else names] += 1
     if not contests:
         return
     ranked = wins.most_common()
     what = f"comparisons of {'schemes' if axis == 'ftl' else one_line(axis)}, with all else equal"
     doubt = f" In {unsure}, the winner's confidence interval overlaps a loser's." if unsure else ""
-    if len(ranked) == 1:
-        yield f"In all {len(contests)} {what}, {measure.name} is lowest for {ranked[0][0]}.{doubt}"
+    same = f"the same to within {percent(TIE)}"
+    if len(ranked) + bool(alike) == 1:
+        outcome = same if alike else f"lowest for {ranked[0][0]}"
+        yield f"In all {len(contests)} {what}, {measure.name} is {outcome}.{doubt}"
         return
     parts = [f"{label} in {n}" for label, n in ranked[:_MOST_NAMED]]
     if rest := sum(n for _, n in ranked[_MOST_NAMED:]):
         parts.append(f"others in {rest}")
+    parts += [f"and {same} in {alike}"] if alike else []
     yield f"Of {len(contests)} {what}, {measure.name} is lowest for {'; '.join(parts)}.{doubt}"
 
 
@@ -89,6 +95,21 @@ def _change(low: float, high: float) -> str:
     if low > 1 and high < 2:
         return f"rises by {span(percent(low - 1), percent(high - 1))}"
     return f"is multiplied by {span(number(low), number(high))}"
+
+
+def _losses(grid: Grid) -> Iterator[str]:
+    """The quickest recovery may be the one that loses data."""
+    metric = "power_loss.lost_pages"
+    cut = [cell for cell in grid.cells if metric in cell.estimates]
+    if losers := [cell for cell in cut if cell.estimates[metric].mean]:
+        worst = max(losers, key=lambda cell: cell.estimates[metric].mean)
+        at = [f"{one_line(axis)}={v}" for axis, v in worst.at.items() if grid.axes[axis][1:]]
+        yield (
+            f"The power cut lost pages in {len(losers):,} of {counted(len(cut), 'set-up')}; the "
+            f"most is {number(worst.estimates[metric].mean)}{' at ' * bool(at)}{', '.join(at)}."
+        )
+    elif cut:
+        yield "The power cut lost no page."
 
 
 def _noise(grid: Grid, metric: str) -> Iterator[str]:

@@ -21,7 +21,15 @@ _MOST_PANELS = 12
 _BUDGET = 4500
 _PANEL_COST = 15
 # The other metrics are folded away.
-_OPEN = ("latency_us.all.mean", "write_amplification", "throughput.iops", "mapping.hit_ratio")
+_OPEN = (
+    "latency_us.all.mean",
+    "write_amplification",
+    "throughput.iops",
+    "mapping.hit_ratio",
+    "write_buffer.hit_ratio",
+    "power_loss.recovery_us",
+    "power_loss.lost_pages",
+)
 
 
 def sections(grid: Grid, styles: Styles) -> Iterator[Section]:

@@ -17,6 +17,9 @@ _SHOWN = {
     "latency_us.all.p99": ("p99 (µs)", 1, 1),
     "write_amplification": ("write amplification", 1, 3),
     "mapping.hit_ratio": ("mapping hits (%)", 100, 1),
+    "write_buffer.hit_ratio": ("write buffer hits (%)", 100, 1),
+    "power_loss.recovery_us": ("recovery (µs)", 1, 1),
+    "power_loss.lost_pages": ("pages lost", 1, 1),
 }
 
 

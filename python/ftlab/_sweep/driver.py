@@ -8,7 +8,7 @@ from ftlab._api import Progress
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath, staged
 from ftlab._sweep import cluster, local
-from ftlab._sweep.plan import planned
+from ftlab._sweep.plan import inputs, planned
 from ftlab._sweep.result import Sweep
 from ftlab._sweep.store import Store, claimed
 from ftlab._sweep.study import load
@@ -31,13 +31,12 @@ def conduct(
         raise InputError(f"scheduler can't be {scheduler!r}: give an address, as tcp://HOST:8786")
     study = load(source)
     with ExitStack() as stack:
-        runs = stack.enter_context(planned(study, progress))
+        runs = stack.enter_context(planned(study, progress, is_local=scheduler is None))
         store = None if out is None else stack.enter_context(claimed(out))
         # Equal runs under two labels are one task.
         tasks = {run.task.digest: run.task for run in runs if isinstance(run.task, Task)}
-        inputs = {file for task in tasks.values() for file in task.files}
         own = [] if isinstance(source, Mapping) else [source]
-        paths = stack.enter_context(staged({"report": report}, [*own, *inputs]))
+        paths = stack.enter_context(staged({"report": report}, [*own, *inputs(study)]))
 
         outcomes: dict[str, Outcome] = {}
         for digest, task in tasks.items():
@@ -67,16 +66,11 @@ def conduct(
         if store:
             _write_tables(done, store)
         if report is not None:
-            from ftlab._report import write_sweep
+            from ftlab._report import sweep_repeat, write_sweep
 
+            repeat = sweep_repeat.blocks(study, source, command)
             write_sweep(
-                done.results,
-                done.varied,
-                done.failures,
-                paths["report"],
-                study.title,
-                study.text,
-                command,
+                done.results, done.varied, done.failures, paths["report"], study.title, repeat
             )
     return done
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,9 +26,14 @@ class Run(NamedTuple):
 
 
 @contextmanager
-def planned(study: Study, progress: _api.Progress | None) -> Iterator[list[Run]]:
-    """The runs in the table's order. Data given as a trace stays in a file until the end."""
-    device = _device(study)
+def planned(
+    study: Study, progress: _api.Progress | None, *, is_local: bool = False
+) -> Iterator[list[Run]]:
+    """The runs in the table's order. Data given as a trace stays in a file until the end.
+
+    If the runs are local, so does a Parquet trace, which each would otherwise convert anew.
+    """
+    device = device_of(study)
     with _placed(study, "device"):
         _api.check("synth:uniform", device, [[]])
     everywhere = Case("", study.settings, "settings")
@@ -40,12 +45,15 @@ def planned(study: Study, progress: _api.Progress | None) -> Iterator[list[Run]]
     for case in study.axes["trace"]:
         with _placed(study, case.place):
             traces.append(case._replace(trace=_located(case.trace, study.folder)))
+    # A format of the study's own would send each run back to reading the copy as Parquet.
+    cases = [everywhere, *chain(*study.axes.values())]
+    converts = is_local and not any("trace.format" in case.settings for case in cases)
     with ExitStack() as stack:
         runs: list[Run] = []
         for case in traces:
             with _placed(study, case.place):
                 given = pairs_of(study.settings) + pairs_of(case.settings)
-                opened = stack.enter_context(_opened(case.trace, given))
+                opened = stack.enter_context(_opened(case.trace, given, converts))
                 points = product([case], *list(study.axes.values())[1:])
                 while batch := list(islice(points, _CHECKS_AT_ONCE)):
                     runs += _runs_of(study, device, opened, batch, progress)
@@ -62,7 +70,14 @@ def _placed(study: Study, place: str) -> Iterator[None]:
         raise InputError(f"{study.name}: {place}: {error}") from None
 
 
-def _device(study: Study) -> StrPath | Mapping[str, Any]:
+def inputs(study: Study) -> list[StrPath]:
+    """The traces and the device that may be files."""
+    device = device_of(study)
+    traces = (_located(case.trace, study.folder) for case in study.axes["trace"])
+    return [path for trace in traces for path in _api.input_paths(trace, device)]
+
+
+def device_of(study: Study) -> StrPath | Mapping[str, Any]:
     if isinstance(study.device, Mapping):
         return study.device
     presets = [preset["name"] for preset in _api.catalog("devices")]
@@ -93,10 +108,12 @@ def _is_synthetic(name: str) -> bool:
     return name.lower().startswith("synth:")
 
 
-def _opened(trace: Any, settings: list[Pair]) -> AbstractContextManager[_traces.Opened]:
+def _opened(
+    trace: Any, settings: list[Pair], converts: bool
+) -> AbstractContextManager[_traces.Opened]:
     """Files stay where they are, for a cluster to read. Data may be readable only once."""
     parts = trace if isinstance(trace, list) else [trace]
-    if parts and all(isinstance(part, str) for part in parts):
+    if not converts and parts and all(isinstance(part, str) for part in parts):
         return nullcontext(_traces.Opened(parts, []))
     return _traces.opened(trace, [pair for pair in settings if not callable(pair[1])])
 

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ftlab._api import schemes
 from ftlab._errors import InputError
 from ftlab._outputs import StrPath
+from ftlab._traces import _is_table
 
 SCHEMA = 1
 MOST_RUNS = 100_000
@@ -101,10 +103,12 @@ def _study(top: Mapping[str, Any], name: str, title: str, text: str | None, fold
         if key not in top:
             raise InputError(f'{key} is missing; above the first table, add {key} = ["{example}"]')
     # A generator of paths would be taken for one trace in several files.
-    _typed(top["traces"], list | tuple | str | os.PathLike | Mapping, "traces", "a list")
+    if not _is_table(top["traces"]):
+        _typed(top["traces"], list | tuple | str | os.PathLike | Mapping, "traces", "a list")
+    ftls = schemes(top["ftls"]) if isinstance(top["ftls"], str) else top["ftls"]
     axes = {
         "trace": [_trace(*entry) for entry in _entries(top["traces"], "traces")],
-        "ftl": [_scheme(*entry) for entry in _entries(top["ftls"], "ftls")],
+        "ftl": [_scheme(*entry) for entry in _entries(ftls, "ftls")],
     }
     for key, values in _flat(top.get("sweep", {}), "sweep").items():
         axes[key] = _axis(key, values)
@@ -203,7 +207,7 @@ def _trace(entry: Any, place: str) -> Case:
     # Any other mapping is columns of data.
     table = entry if is_entry else {"trace": entry}
     trace = table.get("trace")
-    if "trace" in table:
+    if "trace" in table and not _is_table(trace):
         _typed(trace, Iterable | os.PathLike, place, "a file, a list of files or synth:NAME")
     first = trace[0] if isinstance(trace, list | tuple) and trace else trace
     numbered = f"trace {place.split()[-1]}"
@@ -226,19 +230,29 @@ def _axis(key: str, values: Any) -> list[Case]:
         raise InputError(f"sweep can't have {key}, which is a column of the table; rename it")
     entries = _entries(values.tolist() if hasattr(values, "tolist") else values, f"sweep.{key}")
     if not any(isinstance(value, Mapping) for value, _ in entries):
-        return [Case(_label(value), {key: value}, place) for value, place in entries]
+        return [Case(_label(key, value), {key: value}, place) for value, place in entries]
     takes = "a table of label and settings, as the other items are"
     return [_case(_typed(value, Mapping, place, takes), place, None) for value, place in entries]
 
 
-def _label(value: Any) -> Any:
+def _label(key: str, value: Any) -> Any:
     """A swept value as the table shows it."""
     if callable(value):
         return getattr(value, "__name__", type(value).__name__)
     plain = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(plain, list | tuple):
+        if key == "workload.phases":
+            return "; ".join(map(_phase, plain))
         return ",".join(map(str, plain))
     return plain if isinstance(plain, str | int | float) else str(plain)
+
+
+def _phase(phase: Any) -> str:
+    """As the command line takes it."""
+    if not isinstance(phase, Mapping):
+        return str(phase)
+    changes = [f"{name}={value}" for name, value in phase.items() if name != "pattern"]
+    return " ".join([str(phase.get("pattern", "")), *changes]).strip()
 
 
 def _seeds(seeds: Any) -> Sequence[int]:

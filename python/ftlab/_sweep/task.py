@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ftlab import _api, _native
+from ftlab import _api, _native, _traces
 from ftlab._errors import InputError, SimulationError
 from ftlab._outputs import StrPath
 from ftlab._settings import Pair
@@ -77,7 +77,7 @@ def execute(task: Task, progress: _api.Progress | None = None) -> Outcome:
             task.trace, [None], task.device, settings, None, task.verify, {}, progress
         )
     except (InputError, SimulationError, OSError) as error:
-        return str(error)
+        return _traces.reworded_warning(str(error))
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the engine is no Exception
