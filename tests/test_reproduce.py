@@ -1,9 +1,11 @@
 """`ftlab reproduce`: figures from rows, verdicts, the shipped data, and the command."""
 
 import json
+import sys
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import ftlab
 import pytest
@@ -307,6 +309,38 @@ def test_a_real_trace_takes_its_stand_ins_place_and_the_kept_study_repeats_it(to
     assert (real["host"]["requests"], generated["host"]["requests"]) == (1000, 2000)
     assert (real["config"]["trace"]["fit"], real["config"]["geometry"]["spare"]) == ("active", 0.25)
     assert generated["config"]["geometry"]["spare"] == 0.1
+
+
+def test_a_whole_trace_runs_in_full_on_the_studys_own_device(toy):
+    Path("toy/main.toml").write_text(STUDY.replace("hat-financial1", "treeftl-hm-0"))
+    week = range(0, 7 * 86_400 * 10**7, 200 * 10**7)
+    Path("hm_0.csv").write_text("".join(f"{t},hm,0,Read,{t % 997 << 24},4096,1\n" for t in week))
+    card = score("hat", ["slower"], traces=".", jobs=1)
+    assert (card.rows[0].verdict, card.rows[0].basis) == (HOLDS, "whole trace")
+    result = card.runs.rows("main")[0].result
+    assert result["host"]["requests"] == len(week)
+    assert (result["config"]["trace"]["fit"], result["config"]["geometry"]["blocks"]) == (
+        "compact",
+        256,
+    )
+
+
+def test_a_hooks_rows_have_the_basis_and_warnings_of_their_runs(toy, monkeypatch):
+    def logged(runs):
+        return [
+            {"trace": row.labels["trace"], "requests": len(runs.requests(row))}
+            for row in runs.rows("main")[::6]
+        ]
+
+    monkeypatch.setitem(sys.modules, "ftlab._papers.toy.hook", SimpleNamespace(logged=logged))
+    with Path("toy/claims.toml").open("a") as file:
+        file.write('[studies.log]\nhook = "logged"\naxes = ["trace"]\n')
+    financial_excerpt()
+    real, generated = score("hat", [], traces="traces", jobs=1).runs.rows("log")
+    assert (real.basis, real.result["requests"]) == ("excerpt", 1000)
+    assert (generated.basis, generated.result["requests"]) == ("paper's workload", 2000)
+    assert any("trace.fit=active" in text for text in real.result["warnings"])
+    assert not any("trace.fit=active" in text for text in generated.result["warnings"])
 
 
 def test_a_damaged_trace_is_named_and_the_stand_in_runs(toy):

@@ -10,7 +10,7 @@ from ftlab._papers.cells import by, cells_of, value_of
 from ftlab._papers.measure import BASES, Row
 from ftlab._papers.spec import Plot
 from ftlab._report import theme, words
-from ftlab._report.bars import Bars, Stacks, bars, stacks
+from ftlab._report.bars import Bars, Stacks, _stacks, _width, bars
 from ftlab._report.colours import Style, Styles, styles
 from ftlab._report.latency import _distribution
 from ftlab._report.lines import lines
@@ -124,7 +124,11 @@ def _stacked(plot: Plot, rows: Sequence[Row], study: Sequence[Row]) -> Any:
     y = _measure(plot)
     if y.text is words.number:
         y = y._replace(text=lambda value: measure.shown(round(value, 6), ""))
-    return stacks([Stacks(y, parts)], dict(zip(plot.metrics, _PART_COLOURS, strict=False)))
+    if not any(any(row.values()) for row in parts.values()):
+        return None
+    colours = dict(zip(plot.metrics, _PART_COLOURS, strict=False))
+    # Never as shares, since the papers compare the totals.
+    return _stacks(Stacks(y, parts), list(parts), colours, _width(1), as_shares=False, named=True)
 
 
 def _distributions(plot: Plot, rows: Sequence[Row], _: Sequence[Row]) -> Any:
