@@ -26,7 +26,7 @@ def cautions(rows: Sequence[Row]) -> list[Caution]:
     kinds: dict[str, list[tuple[str, Row]]] = {}
     for row in rows:
         for text in row.result.get("warnings", []):
-            if _bears_on(text, rows):
+            if _bears(text):
                 kinds.setdefault(kind_of(text), []).append((text, row))
     return [
         Caution(text, {k: v for k, v in row.labels.items() if k != "seed"}, 1 + len(others))
@@ -34,13 +34,6 @@ def cautions(rows: Sequence[Row]) -> list[Caution]:
     ]
 
 
-def _bears_on(warning: str, rows: Sequence[Row]) -> bool:
-    # A row's basis says this already.
-    if "stand-in" in warning:
-        return False
-    # A baseline ignores the settings of the scheme under test, and that harms nothing.
-    setting, is_unused, _ = warning.partition(" was set and has no effect")
-    return not is_unused or all(
-        any(text.startswith(setting + is_unused) for text in row.result.get("warnings", []))
-        for row in rows
-    )
+def _bears(warning: str) -> bool:
+    """A row's basis says if it is a stand-in; and a baseline may ignore its rival's settings."""
+    return "stand-in" not in warning and "does not use it" not in warning

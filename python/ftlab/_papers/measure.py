@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -103,7 +104,7 @@ class Quantity:
 
 def shown(value: float, unit: str) -> str:
     if unit == "percent" and 1e-12 < abs(value) < 0.001:
-        return f"{value * 100:.2g}%"
+        return f"{Decimal(f'{value * 100:.2g}'):f}%"
     if unit == "percent":
         value = round(value, 12)
         return f"{value:,.0%}" if abs(value) >= 10 else _signed(words.percent, value)

@@ -147,7 +147,8 @@ def _expected(claim: Claim) -> str:
 def _allowed(claim: Claim) -> str:
     if isinstance(claim.tolerance, str):
         return claim.tolerance
-    return claim.text(claim.tolerance).replace("%", " points") if claim.tolerance else ""
+    text = claim.text(claim.tolerance) if claim.tolerance else ""
+    return "1 point" if text == "1%" else text.replace("%", " points")
 
 
 def _ordering(claim: Claim, rows: Sequence[Row]) -> tuple[list[float], str, bool, bool]:
