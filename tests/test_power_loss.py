@@ -107,6 +107,13 @@ def test_what_is_dirty_in_a_buffer_is_lost(ftl, settings, lost):
     assert two_writes(settings, ftl).result["power_loss"]["lost_pages"] == lost
 
 
+def test_a_read_of_a_page_that_the_cut_emptied_is_put_down_to_it():
+    stale = {**FIGURE_DEVICE, **DIRECTORY, "power.save_interval": 1000, "power.cut_time": "9950ms"}
+    requests = [*[write(0)] * 100, read(0)]
+    result = replay(requests, stale, "dftl", page_size=512).result
+    assert "The power cut may have lost them" in " ".join(result["warnings"])
+
+
 def test_trimmed_data_returns_after_a_scan():
     result = replay([trim(3), read(3), read(3)], {**TINY, **BETWEEN}).result
     assert (result["power_loss"]["returned_pages"], result["power_loss"]["lost_pages"]) == (1, 0)

@@ -57,7 +57,8 @@ pub(super) fn check(settings: &Settings) -> Result<()> {
             .to_owned()
     } else if !scheme.uses("power.recovery") {
         format!(
-            "{} has no recovery from a power cut; those that have are {}",
+            "{} has no recovery from a power cut; those that have are {}, so choose among them \
+             with --ftl",
             scheme.name,
             those_with("power.recovery")
         )

@@ -192,7 +192,12 @@ fn unmerged(settings: &Settings, report: &Report, measured: &Measured) -> Option
 
 fn unwritten_reads(settings: &Settings, report: &Report) -> Option<String> {
     let is_full = settings.precondition != Precondition::None && settings.occupancy == 1.0;
+    let has_lost = report
+        .power_loss
+        .as_ref()
+        .is_some_and(|loss| loss.lost_pages > 0);
     let cure = match is_full {
+        true if has_lost => "The power cut may have lost them, which flatters the rest of the run",
         true => "Trims emptied them; workload.trim_ratio sets those of a synth: workload",
         false => "Set precondition=fill and occupancy=1",
     };
