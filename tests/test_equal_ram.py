@@ -55,7 +55,9 @@ def test_too_small_a_budget_names_the_least():
 
 
 def test_a_setting_of_the_named_scheme_sizes_the_budget_and_is_not_called_unused():
-    small, large = (synth({"ram.budget": "fast", "hybrid.log_share": n}, "dftl") for n in (0.05, 0.1))
+    small, large = (
+        synth({"ram.budget": "fast", "hybrid.log_share": n}, "dftl") for n in (0.05, 0.1)
+    )
     assert small["mapping"]["ram_bytes"] < large["mapping"]["ram_bytes"]
     assert "no effect" not in " ".join(large["warnings"])
 

@@ -240,7 +240,9 @@ def test_offsets_that_look_like_sectors():
     Path("t.csv").write_text("op,offset,size\n" + "".join(f"w,{8 * n},4096\n" for n in range(20)))
 
     def is_warned(settings):
-        return "offsets in sectors" in " ".join(ftlab.simulate("t.csv", settings=settings)["warnings"])
+        return "offsets in sectors" in " ".join(
+            ftlab.simulate("t.csv", settings=settings)["warnings"]
+        )
 
     assert is_warned({})
     assert not is_warned({"trace.offset_unit": "sectors"})
