@@ -108,7 +108,7 @@ impl Joined {
 
 /// Drops each requeue, and the second dispatch that follows it, perhaps on another CPU.
 fn once_each(stage: Boxed) -> Boxed {
-    let mut requeued = FxHashMap::<_, u32>::default();
+    let (mut requeued, mut origin_ns) = (FxHashMap::<_, u32>::default(), None);
     stage::map(stage, move |batch| {
         batch.retain(|request: &Request| {
             let key = (request.volume, request.offset, request.op as u8);
@@ -124,6 +124,10 @@ fn once_each(stage: Boxed) -> Boxed {
             requeued.extend((waiting > 1).then_some((key, waiting - 1)));
             false
         });
+        // A capture can open with a requeue, and times count from the first request that is left.
+        for request in batch {
+            request.arrival_ns -= *origin_ns.get_or_insert(request.arrival_ns);
+        }
         Ok(())
     })
 }

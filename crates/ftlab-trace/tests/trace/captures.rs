@@ -181,3 +181,17 @@ fn cloudphysics_has_scsi_opcodes_of_every_length() {
     let ops = requests(&trace).into_iter().map(|request| request.op);
     assert!(ops.eq([Read, Read, Write, Write, Flush]));
 }
+
+#[test]
+fn times_start_at_zero_in_a_capture_that_opens_with_a_requeue() {
+    let text = "8,0 0 1 0.000000100 7 R W 1 + 1 [0]\n\
+                8,0 0 2 0.000000200 7 D W 1 + 1 [app]\n\
+                8,0 0 3 0.000000500 7 D W 2 + 1 [app]\n\
+                8,0 0 4 0.000000600 7 D W 3 + 1 [app]\n";
+    let events = [(100, 1, 6), (200, 1, 7), (500, 2, 7), (600, 3, 7)];
+    let binary =
+        events.map(|(time, sector, event)| record(false, time, sector, 512, 0x0002_0000 | event));
+    for trace in [open(text), open(binary.concat())] {
+        assert_eq!(timeline(&trace), [(0, 2), (100, 3)]);
+    }
+}
