@@ -61,7 +61,7 @@ def test_a_search_by_page_grows_with_ram_and_one_by_group_is_lighter(ftl):
 @pytest.mark.parametrize(
     ("name", "table_2"), [("hm_0.csv.gz", 0.994), ("prxy_sample.csv.gz", 0.999)]
 )
-def test_on_excerpts_it_leads_and_has_the_mapping_hit_ratio_of_table_2(name, table_2):
+def test_on_excerpts_it_leads_and_is_near_the_mapping_hit_ratio_of_table_2(name, table_2):
     point = "64MiB", SAMPLES / "msr" / name
     assert run("treeftl", *point)["mapping"]["hit_ratio"] == pytest.approx(table_2, abs=0.02)
     assert min(lead("aps", *point), lead("jtl", *point)) > 0

@@ -104,8 +104,20 @@ def test_each_trace_has_its_own_figure_basis_and_cause():
 )
 def test_an_order_must_hold_at_every_point(second, tolerance, verdict):
     times = dict(zip(product("ab", "xyz"), [100, 200, 300, *second], strict=True))
-    [row] = scored(rows(times), order={"ftl": list("xyz")}, tolerance=tolerance, over="")
-    assert row.verdict == verdict
+    sizes = [Row({"trace": t, "size": s}, {"time.mean": v}, "model") for (t, s), v in times.items()]
+    [trend] = scored(sizes, order={"size": list("xyz")}, tolerance=tolerance, over="")
+    assert trend.verdict == verdict
+    [ranking] = scored(rows(times), order={"ftl": list("xyz")}, tolerance=tolerance, over="")
+    assert ranking.verdict == (HOLDS if verdict == HOLDS else FAILS)
+
+
+def test_runs_in_which_the_mechanism_never_acts_test_nothing():
+    given = [r._replace(result=r.result | {"erases": int(i == 0)}) for i, r in enumerate(rows())]
+    keys = {**PAIR, "measure": "ratio", "direction": "< 1", "each": "trace", "cause": "short"}
+    a, b = scored(given, needs="erases", **keys)
+    assert (a.verdict, a.cause) == (HOLDS, None)
+    assert (b.verdict, b.within, b.cause) == (NOT_RUN, None, "short")
+    assert "erases is 0" in b.reason
 
 
 def test_a_figure_that_is_missing_is_never_left_out_of_a_mean():
@@ -142,6 +154,9 @@ def test_a_table_relative_to_a_baseline():
     )
     _, [[_, new]] = cells_of(replace(plot, relative_to={"ftl": "old"}), rows())
     assert [cell[:-1] for cell in new[1:]] == ["0.200", "0.600"]
+    together = replace(plot, x="", metrics={"all": "time.mean"}, relative_to={"ftl": "old"})
+    _, [[_, [_, total]]] = cells_of(together, rows())
+    assert total[:-1] == "0.500"  # 200 over 400; the mean of the two ratios is 0.4
 
 
 def test_a_scheme_over_its_budget_is_a_reference_and_cannot_win():

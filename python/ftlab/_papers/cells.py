@@ -27,7 +27,8 @@ def value_of(plot: Plot, metric: str, rows: Sequence[Row], study: Sequence[Row])
         own = {axis: measure.labels(rows, axis) for axis in measure.axes(rows)}
         of = {axis: own.pop(axis) for axis in plot.relative_to}
         ratio = replace(quantity, select=own, of=of, against=plot.relative_to, measure="ratio")
-        return ratio.value(study)
+        # Totals are compared, as in a paper's bar for all its traces.
+        return replace(ratio, over="sum").value(study)
     return None
 
 

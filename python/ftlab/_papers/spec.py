@@ -41,6 +41,8 @@ class Claim(Quantity):
     each: str = ""
     order: Choice = field(default_factory=dict)
     cause: str | Mapping[str, str] = ""
+    # A metric that some run must have above 0, or the claim would pass or fail on nothing.
+    needs: str = ""
     not_run: str = ""
 
     def __post_init__(self) -> None:

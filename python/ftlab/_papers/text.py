@@ -137,7 +137,8 @@ def scorecard(card: Card, width: int) -> Iterator[str]:
         for row, line in zip(rows, aligned(cells, len(cells[0])), strict=True):
             if row.reason:
                 about = f" on {ran_on(row)}" if row.basis else ""
-                yield wrapped(printable(f"{row.verdict}{about}: {row.reason}"), width, "  ", "    ")
+                why = f"{row.verdict}{about}: {row.reason} {marks.of(row)}"
+                yield wrapped(printable(why), width, "  ", "    ")
             elif len(line) + 2 > width:
                 yield wrapped(re.sub(" {3,}", "   ", line), width, "  ", "      ")
             else:

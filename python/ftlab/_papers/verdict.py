@@ -76,8 +76,15 @@ def _score(claim: Claim, rows: Sequence[Row], label: Any) -> Score:
         traces=[dict(zip(("label", "basis", "source"), s, strict=True)) for s in sources],
         warnings=cautions(used),
     )
+    cause = claim.cause
+    if isinstance(cause, Mapping):
+        keys = [f"{label}, {basis}", str(label), basis]
+        cause = next((cause[key] for key in keys if key in cause), "")
     ours: float | list[float]
     try:
+        if claim.needs and not any(measure.mean([row], claim.needs) for row in used):
+            reason = f"{claim.needs} is 0 in every run, so there is nothing to test."
+            return replace(score, reason=reason, cause=cause or None)
         if claim.order:
             ours, text, within, leans = _ordering(claim, used)
         else:
@@ -87,10 +94,6 @@ def _score(claim: Claim, rows: Sequence[Row], label: Any) -> Score:
         return replace(score, reason=str(why))
     is_real = basis not in (GENERATED, STAND_IN)
     verdict = HOLDS if within and is_real else IN_DIRECTION if within or leans else FAILS
-    cause = claim.cause
-    if isinstance(cause, Mapping):
-        keys = [f"{label}, {basis}", str(label), basis]
-        cause = next((cause[key] for key in keys if key in cause), "")
     cause_shown = cause if cause and not within else None
     return replace(
         score, ours=ours, ours_text=text, within=within, verdict=verdict, cause=cause_shown
@@ -135,7 +138,7 @@ def _leans(claim: Claim, ours: float) -> bool:
 def _expected(claim: Claim) -> str:
     if claim.order:
         (order,) = claim.order.values()
-        return " < ".join(map(str, order))
+        return "rises along " + ", ".join(map(str, order))
     if claim.paper is None:
         sign, limit = claim.direction.split()
         return f"{sign} {claim.text(float(limit))}"
@@ -152,7 +155,7 @@ def _allowed(claim: Claim) -> str:
 
 
 def _ordering(claim: Claim, rows: Sequence[Row]) -> tuple[list[float], str, bool, bool]:
-    """The means along the order, their text, whether each step rises, and whether the ends do."""
+    """The means along the order, their text, whether each step rises, and the trend does."""
     ((axis, order),) = claim.order.items()
     others = [other for other in measure.axes(rows) if other != axis]
     lines = [
@@ -168,4 +171,6 @@ def _ordering(claim: Claim, rows: Sequence[Row]) -> tuple[list[float], str, bool
     text = ", ".join(map(claim.text, pooled))
     if len(lines) > 1:
         text = f"in order at {sum(rising)} of {len(lines)} points"
-    return pooled, text, all(rising), all(line[-1] > line[0] for line in lines)
+    # The ends show a trend along a setting. A ranking of schemes is wrong if any step is.
+    is_trend = axis != "ftl" and all(line[-1] > line[0] for line in lines)
+    return pooled, text, all(rising), is_trend
