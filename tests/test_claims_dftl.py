@@ -25,7 +25,6 @@ ON_STAND_INS = [
     ("last-copies", "Financial"),
     ("extra-operations", "Financial"),
     ("energy-order", "Financial"),
-    ("energy-order", "TPC-H"),
     ("energy-last", "Financial"),
     ("energy-traces", None),
     ("faster-flash", "Financial"),
