@@ -140,3 +140,48 @@ impl Parser for ColumnsParser {
         self.format.position(Role::Time).map(|index| index + 1)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
+    use crate::text::Window;
+
+    /// In `template`, each `#` is a number of up to the next of `digits`, and `?` one of `ops`.
+    fn short_cut_agrees(name: &str, template: &str, digits: &[u64], ops: [&str; 2]) {
+        let format = Format::named(name).unwrap();
+        let (columns, mut rng, mut taken) = (format.columns().unwrap(), Rng::new(1, 0), 0);
+        for _ in 0..50_000 {
+            let mut line = template.replace('?', ops[rng.below(2) as usize]);
+            for &most in digits {
+                let length = 1 + rng.below(most) as u32;
+                line = line.replacen('#', &rng.below(10u64.pow(length)).to_string(), 1);
+            }
+            let mut line = line.into_bytes();
+            if rng.below(2) == 0 {
+                let at = rng.below(line.len() as u64) as usize;
+                line[at] = rng.below(256) as u8;
+            }
+            let mut window: Window = [b'\n'; size_of::<Window>()];
+            window[..line.len()].copy_from_slice(&line);
+            if let Some((short, length)) = columns.short_cut.unwrap()(&window) {
+                let line = window[..length].trim_ascii_end();
+                let mut splitter = Splitter::default();
+                let full = columns.read(format.0.units, splitter.split(line));
+                let agrees = matches!(full, Ok(Line::Request(full)) if full == short);
+                assert!(agrees, "{}", line.escape_ascii());
+                taken += 1;
+            }
+        }
+        assert!(taken > 10_000, "{taken}");
+    }
+
+    #[test]
+    fn a_short_cut_agrees_with_the_full_parser_on_every_line_that_it_takes() {
+        short_cut_agrees("mqsim", "# # # # ?", &[19, 3, 17, 7], ["0", "1"]);
+        for ending in ["", "\r"] {
+            let line = format!("12816648107523227#,src#,#,?,#,#,#{ending}");
+            short_cut_agrees("msr", &line, &[1, 2, 3, 17, 8, 12], ["Read", "Write"]);
+        }
+    }
+}

@@ -93,7 +93,7 @@ pub(crate) trait Parser {
 
 /// A short cut for a line in a format's usual spelling. It gives what the [`Parser`] would and
 /// the line's length, or `None`.
-pub(crate) type ShortCut = fn(&Window) -> Option<(Record<'static>, usize)>;
+pub(crate) type ShortCut = fn(&Window) -> Option<(Record<'_>, usize)>;
 
 /// What a whole file's times look like.
 pub(crate) struct Times {

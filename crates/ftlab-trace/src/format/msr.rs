@@ -3,8 +3,9 @@
 use super::row::op_named;
 use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
 use super::{TimeUnit, Units};
-use crate::text::Fields;
-use crate::text::number::is_number;
+use crate::Op;
+use crate::text::number::{self, is_number};
+use crate::text::{Fields, Window};
 
 const TICK_NS: u64 = 100;
 
@@ -15,7 +16,10 @@ pub(super) static SPEC: Spec = Spec {
                   response time",
     units: Units::bytes(TimeUnit::Tick),
     recognises,
-    grammar: Grammar::Columns(Columns::new(COLUMNS, parse)),
+    grammar: Grammar::Columns(Columns {
+        short_cut: Some(short_cut),
+        ..Columns::new(COLUMNS, parse)
+    }),
 };
 
 const COLUMNS: &[Column] = &[
@@ -47,6 +51,44 @@ fn parse<'a>(row: &Row<'a, '_>) -> Parsed<Line<'a>> {
     };
     row.check_number(6)?;
     row.request(record)
+}
+
+/// A line as the publisher wrote it: a time of 18 digits, a plain host's name, and plain numbers.
+fn short_cut(text: &Window) -> Option<(Record<'_>, usize)> {
+    let [b'1', second @ b'0'..=b'7', third @ b'0'..=b'9', ..] = *text else {
+        return None;
+    };
+    let leading = 100 + u64::from(second - b'0') * 10 + u64::from(third - b'0');
+    let at = &mut 3;
+    let ticks = number::long_then(text, at, b',').filter(|_| *at == 19)?;
+    let name = &text[19..35];
+    let host = &name[..name.iter().position(|byte| !byte.is_ascii_alphanumeric())?];
+    *at += host.len() + 1;
+    if host.is_empty() || text[*at - 1] != b',' {
+        return None;
+    }
+    let disk = number::short_then(text, at, b',')?;
+    let (op, length) = match text.get(*at..)? {
+        [b'R', b'e', b'a', b'd', b',', ..] => (Op::Read, 5),
+        [b'W', b'r', b'i', b't', b'e', b',', ..] => (Op::Write, 6),
+        _ => return None,
+    };
+    *at += length;
+    let record = Record {
+        time_ns: (leading * 10u64.pow(15) + ticks) * TICK_NS,
+        place: Place::Disk(host, disk),
+        op,
+        offset: number::long_then(text, at, b',')?,
+        size: number::short_then(text, at, b',')?,
+    };
+    let response = text.get(*at..)?;
+    let digits = response.iter().position(|byte| !byte.is_ascii_digit())?;
+    let ending = match response[digits..] {
+        [b'\n', ..] => 1,
+        [b'\r', b'\n', ..] => 2,
+        _ => return None,
+    };
+    (digits > 0 && record.is_ordinary()).then_some((record, *at + digits + ending))
 }
 
 /// Strict, since a stray character would silently make a volume of its own.

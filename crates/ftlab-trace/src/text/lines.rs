@@ -6,7 +6,7 @@ use crate::input::Bytes;
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
 
 /// Text from the start of a line on, which may run into later lines.
-pub(crate) type Window = [u8; 64];
+pub(crate) type Window = [u8; 96];
 
 pub(crate) struct Lines<'a> {
     text: Bytes<'a>,
@@ -56,9 +56,9 @@ impl<'a> Lines<'a> {
     /// Offers the next line without finding its end. `read` gives the length, with the LF, of one
     /// that it takes.
     #[inline(always)]
-    pub fn next_if<T>(
-        &mut self,
-        read: impl FnOnce(&Window) -> Option<(T, usize)>,
+    pub fn next_if<'w, T>(
+        &'w mut self,
+        read: impl FnOnce(&'w Window) -> Option<(T, usize)>,
     ) -> Option<(u64, T)> {
         let window = self.buffer[self.start..self.end].first_chunk();
         let (taken, length) = read(window.filter(|_| !self.after_cr)?)?;
