@@ -9,7 +9,6 @@ use super::{
 };
 use crate::config::TimingSettings;
 use crate::drive::BufferCounts;
-use crate::ftl::HostPage;
 use crate::timing::{Job, Meter, Phases, Ticket, Timeline};
 use crate::{Error, Result};
 
@@ -33,14 +32,14 @@ pub struct Flash {
     pub(super) counts: OpCounts,
     pub(super) issued: u64,
     /// The request being served, and the ticket that all of its operations wait for.
-    request: (u64, Ticket),
-    in_background: bool,
+    pub(super) request: (u64, Ticket),
+    pub(super) in_background: bool,
     delivered: u64,
     unwritten_reads: u64,
     /// Where reads are delivered while a write buffer stands in for the host.
-    intercepted: Option<Vec<(Lpn, Option<Content>)>>,
+    pub(super) intercepted: Option<Vec<(Lpn, Option<Content>)>>,
     /// Pages that the buffer only moves to complete a block, in rising order.
-    padding: Vec<Lpn>,
+    pub(super) padding: Vec<Lpn>,
     seen: Option<Vec<Seen>>,
     journal: Option<Journal>,
     /// The id of the first operation that is counted.
@@ -327,18 +326,6 @@ impl Flash {
     }
 
     #[inline(never)]
-    fn cause_while_padding(&self, cause: Cause, block: BlockId, page: Option<u64>) -> Cause {
-        match page.map(|page| self.cells.owner(self.geometry.ppn(block, page))) {
-            Some(Owner::Data(lpn))
-                if cause == Cause::Host && self.padding.binary_search(&lpn).is_ok() =>
-            {
-                Cause::Padding
-            }
-            _ => cause,
-        }
-    }
-
-    #[inline(never)]
     fn write_journal(&mut self, kind: OpKind, cause: Cause, block: BlockId, page: Option<u64>) {
         let operation = Operation {
             id: self.issued,
@@ -376,37 +363,6 @@ impl Flash {
     pub(crate) fn begin_background(&mut self, id: u64) {
         self.begin_request(id, Ticket::DONE);
         self.in_background = true;
-    }
-
-    /// Runs a write buffer's request to the FTL, none of whose work starts before `after`.
-    pub(crate) fn on_behalf(
-        &mut self,
-        after: Ticket,
-        padding: &[HostPage],
-        request: impl FnOnce(&mut Self) -> Result<Ticket>,
-    ) -> Result<Ticket> {
-        let (accepted, in_background) = (self.request.1, self.in_background);
-        self.request.1 = self.after_acceptance(after);
-        // Several of these can overlap within one host request, so none is metered.
-        self.in_background = true;
-        self.padding.extend(padding.iter().map(|page| page.lpn));
-        let done = request(self).map(|done| self.after_acceptance(done));
-        self.padding.clear();
-        (self.request.1, self.in_background) = (accepted, in_background);
-        done
-    }
-
-    /// Runs a read whose pages go to `delivered`, and not to the host.
-    pub(crate) fn intercept(
-        &mut self,
-        delivered: &mut Vec<(Lpn, Option<Content>)>,
-        read: impl FnOnce(&mut Self) -> Result<Ticket>,
-    ) -> Result<Ticket> {
-        delivered.clear();
-        self.intercepted = Some(std::mem::take(delivered));
-        let done = read(self);
-        *delivered = self.intercepted.take().unwrap_or_default();
-        done
     }
 
     pub(crate) fn current_request(&self) -> u64 {

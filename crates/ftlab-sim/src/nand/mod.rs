@@ -1,6 +1,7 @@
 //! The NAND layer: it keeps the rules of a chip, counts every operation, and orders them in time.
 
 mod address;
+mod behalf;
 mod cells;
 mod counts;
 mod fill;
