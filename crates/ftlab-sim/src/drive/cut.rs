@@ -1,8 +1,9 @@
 //! Cutting the power: RAM is forgotten, the FTL recovers, and the host sends its requests again.
 
+use ftlab_trace::Request;
 use serde::Serialize;
 
-use super::{Completion, Drive, Firmware};
+use super::{Drive, Firmware};
 use crate::config::{Named, Recovery, Settings};
 use crate::ftl::Scheme;
 use crate::nand::{Geometry, Lpn, OpKind};
@@ -111,7 +112,7 @@ impl Drive {
         if let Some(power) = &self.power
             && let Some(operation) = power.settings.power.cut_operation
             && self.started
-            && self.submitted >= power.settings.host.warmup
+            && self.queue.submitted >= power.settings.host.warmup
         {
             self.flash.cut_at(operation);
         }
@@ -157,7 +158,7 @@ impl Drive {
             .as_ref()
             .is_some_and(|shadow| shadow.should_forget())
         {
-            let oldest = self.requests_in_device().first().map_or(id, |held| held.id);
+            let oldest = self.queue.in_device().first().map_or(id, |held| held.1.id);
             self.shadow
                 .iter_mut()
                 .for_each(|shadow| shadow.forget_before(oldest));
@@ -182,35 +183,19 @@ impl Drive {
         Ok(Some(done))
     }
 
-    /// Oldest first.
-    fn requests_in_device(&self) -> Vec<Completion> {
-        let mut held: Vec<_> = self.in_device.iter().copied().map(Some).collect();
-        self.vacant
-            .iter()
-            .for_each(|&place| held[place as usize] = None);
-        let mut held: Vec<_> = held.into_iter().flatten().collect();
-        held.sort_unstable_by_key(|held| held.id);
-        held
-    }
-
     /// Cuts the power now, and returns once the drive has recovered. Only if the settings arm a cut.
     pub fn cut_power(&mut self) -> Result<PowerLoss> {
-        let interrupted = self.requests_in_device();
-        let ids: Vec<_> = interrupted.iter().map(|held| held.id).collect();
-        let loss = self.fail_and_recover(&ids)?;
-        self.in_device.clear();
-        self.vacant.clear();
-        for held in interrupted {
-            self.admit(held.id, held.request)?;
-        }
+        let interrupted = self.queue.interrupt();
+        let loss = self.fail_and_recover(&interrupted)?;
         self.collect_finished()?;
         Ok(loss)
     }
 
-    /// `interrupted` are the requests that were never acknowledged, in rising order.
-    pub(super) fn fail_and_recover(&mut self, interrupted: &[u64]) -> Result<PowerLoss> {
+    /// `interrupted` are the requests that were never acknowledged, oldest first, with their ids.
+    #[cold]
+    pub(super) fn fail_and_recover(&mut self, interrupted: &[(u64, Request)]) -> Result<PowerLoss> {
         self.flash
-            .begin_background(self.submitted.saturating_sub(1));
+            .begin_background(self.queue.submitted.saturating_sub(1));
         let torn = self.flash.cut()?;
         let (Some(power), Some(shadow)) = (&mut self.power, &mut self.shadow) else {
             return Err(Error::fault("flash is armed, and the drive is not"));
@@ -226,8 +211,9 @@ impl Drive {
         flash.save_directory(Ticket::DONE)?;
 
         shadow.follow(flash, None)?;
+        let ids: Vec<_> = interrupted.iter().map(|held| held.0).collect();
         let peek = |lpn| self.firmware.peek(flash, lpn);
-        let (lost, returned_pages) = shadow.after_cut(peek, flash, interrupted)?;
+        let (lost, returned_pages) = shadow.after_cut(peek, flash, &ids)?;
         let [pages_read, pages_programmed, blocks_erased] =
             kinds.map(|kind| flash.counts().total(kind) - before[kind as usize]);
         let timed = flash.timeline.is_enabled();
@@ -245,7 +231,11 @@ impl Drive {
             returned_pages,
             lost,
         };
-        (power.cut_time, self.idle_since_ns) = (None, None);
-        Ok(power.loss.insert(loss).clone())
+        (power.cut_time, power.loss) = (None, Some(loss.clone()));
+        self.idle.iter_mut().for_each(|idle| idle.since_ns = None);
+        for &(id, request) in interrupted {
+            self.admit(id, request)?;
+        }
+        Ok(loss)
     }
 }

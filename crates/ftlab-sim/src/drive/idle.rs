@@ -10,6 +10,8 @@ const OWN: usize = 0;
 const COLLECTION: usize = 1;
 
 pub(super) struct Idle {
+    /// When the latest request finished, unless the power has been cut since.
+    pub since_ns: Option<u64>,
     delays_ns: [Option<u64>; 2],
     /// The count of requests served when each last had no more to do.
     rested_at: [Option<u64>; 2],
@@ -23,6 +25,7 @@ impl Idle {
         let delays_ns = [ftl.idle_delay_ns(), gc.idle.then_some(gc.idle_delay)];
         (delays_ns != [None; 2]).then(|| {
             Box::new(Self {
+                since_ns: None,
                 delays_ns,
                 rested_at: [None; 2],
                 has_worked: [false; 2],
@@ -31,8 +34,8 @@ impl Idle {
     }
 
     /// When the next step can start, and its kind.
-    fn next(&self, served: u64, since_ns: u64, now_ns: u64) -> Option<(u64, usize)> {
-        let kinds = [OWN, COLLECTION].into_iter();
+    fn next(&self, served: u64, now_ns: u64) -> Option<(u64, usize)> {
+        let (since_ns, kinds) = (self.since_ns?, [OWN, COLLECTION].into_iter());
         let awake = kinds.filter(|&kind| self.rested_at[kind] != Some(served));
         let start = |kind: usize| Some((now_ns.max(since_ns + self.delays_ns[kind]?), kind));
         awake.filter_map(start).min()
@@ -53,10 +56,8 @@ impl Idle {
 impl Drive {
     #[inline(never)]
     pub(super) fn step_while_idle(&mut self, limit_ns: u64) -> Result<bool> {
-        let (Some(idle), Some(since_ns)) = (&self.idle, self.idle_since_ns) else {
-            return Ok(false);
-        };
-        let Some((start_ns, kind)) = idle.next(self.served, since_ns, self.now()) else {
+        let next = (self.idle.as_ref()).and_then(|idle| idle.next(self.served, self.now()));
+        let Some((start_ns, kind)) = next else {
             return Ok(false);
         };
         if start_ns >= limit_ns || self.flash.timeline.unfinished() > 0 {

@@ -6,18 +6,16 @@ mod buffer;
 mod cut;
 mod firmware;
 mod idle;
-mod link;
-mod plain;
+mod port;
+mod queue;
 mod serve;
-
-use std::collections::VecDeque;
 
 use ftlab_trace::{Op, Request};
 
 use crate::config::Settings;
 use crate::ftl::{Cached, RUN, Run, Status};
 use crate::nand::{Flash, Geometry, Lpn, Operation, Ppn};
-use crate::timing::{Resource, Ticket};
+use crate::timing::Ticket;
 use crate::verify::Shadow;
 use crate::{Error, Result};
 pub use budget::spend_ram;
@@ -26,31 +24,12 @@ use cut::Power;
 pub use cut::PowerLoss;
 pub(crate) use firmware::Firmware;
 use idle::Idle;
-use link::Link;
+use port::Port;
+pub use queue::Completion;
+use queue::HostQueue;
 
 /// About 146 years, which leaves room for any run to finish within 64 bits.
 const LATEST_NS: u64 = 1 << 62;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Completion {
-    /// Counts submitted requests from 0.
-    pub id: u64,
-    pub request: Request,
-    pub pages: u64,
-    /// When it left the host's queue for the device.
-    pub start_ns: u64,
-    pub finish_ns: u64,
-    /// A read of pages that were all never written, or trimmed.
-    pub found_nothing: bool,
-}
-
-impl Completion {
-    /// Flushes and reads of nothing would flatter the latency of the rest.
-    #[inline(always)]
-    pub(crate) fn counts_in_latency(&self) -> bool {
-        self.request.op != Op::Flush && !self.found_nothing
-    }
-}
 
 pub struct Drive {
     firmware: Firmware,
@@ -58,25 +37,16 @@ pub struct Drive {
     shadow: Option<Shadow>,
     /// Only if the settings arm a cut.
     power: Option<Box<Power>>,
-    controller: Resource,
-    command_ns: u64,
-    timed: bool,
-    started: bool,
-    queue_depth: usize,
-    submitted: u64,
-    link: Option<Link>,
+    port: Port,
+    queue: HostQueue,
     /// Only if there is work for idle time.
     idle: Option<Box<Idle>>,
-    /// When the latest request finished, unless the power has been cut since.
-    idle_since_ns: Option<u64>,
+    timed: bool,
+    started: bool,
     /// Requests ever given to the FTL, those of preconditioning too.
     served: u64,
     /// Three runs of coming requests, nearest first.
     ahead: [Run; 3],
-    queued: VecDeque<(u64, Request)>,
-    in_device: Vec<Completion>,
-    vacant: Vec<u32>,
-    finished: VecDeque<Completion>,
 }
 
 impl Drive {
@@ -100,27 +70,18 @@ impl Drive {
         }
         let controller = flash.timeline.add_resource("controller");
         let firmware = Firmware::new(settings, &mut flash, filled)?;
-        flash.choose_way();
         Ok(Self {
-            controller,
-            link: Link::new(settings, &mut flash.timeline),
+            port: Port::new(settings, controller, &mut flash.timeline),
+            queue: HostQueue::default(),
             idle: Idle::new(settings, &*firmware.ftl),
             firmware,
             flash,
             power,
             shadow: verify.then(|| Shadow::new(geometry.logical_pages(), filled)),
-            command_ns: settings.timing.command,
             timed: settings.timing.enabled,
             started: false,
-            queue_depth: settings.host.queue_depth as usize,
-            submitted: 0,
-            idle_since_ns: None,
             served: 0,
             ahead: Default::default(),
-            queued: VecDeque::new(),
-            in_device: Vec::new(),
-            vacant: Vec::new(),
-            finished: VecDeque::new(),
         })
     }
 
@@ -141,7 +102,7 @@ impl Drive {
             ));
         }
         self.check(request)?;
-        Ok(self.serve::<false>(0, request, Ticket::DONE)?.1)
+        Ok(self.serve(0, request, Ticket::DONE)?.1)
     }
 
     /// Ends preconditioning: empties the caches and starts the clock, unless timing is off.
@@ -180,7 +141,7 @@ impl Drive {
         work: impl FnOnce(&mut Firmware, &mut Flash) -> Result<T>,
     ) -> Result<T> {
         self.flash
-            .begin_background(self.submitted.saturating_sub(1));
+            .begin_background(self.queue.submitted.saturating_sub(1));
         let outcome = work(&mut self.firmware, &mut self.flash)?;
         if let Some(shadow) = &mut self.shadow {
             shadow.follow(&mut self.flash, None)?;
@@ -250,13 +211,13 @@ impl Drive {
     /// Requests in the device.
     #[inline]
     pub fn in_flight(&self) -> usize {
-        self.in_device.len() - self.vacant.len()
+        self.queue.in_flight
     }
 
     /// Whether a request submitted now would have to queue in the host.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.in_flight() >= self.queue_depth
+        self.in_flight() >= self.port.depth
     }
 
     /// Hints at the requests that follow the next, for speed alone. Call it before each request.
@@ -277,13 +238,14 @@ impl Drive {
     }
 
     /// Advances to the request's arrival, unless that has passed, and queues it. Gives its id.
+    #[inline(always)]
     pub fn submit(&mut self, request: Request) -> Result<u64> {
         self.check(&request)?;
         self.advance_to(request.arrival_ns)?;
-        let id = self.submitted;
-        self.submitted += 1;
+        let id = self.queue.submitted;
+        self.queue.submitted += 1;
         if self.is_full() {
-            self.queued.push_back((id, request));
+            self.queue.waiting.push_back((id, request));
         } else {
             self.admit(id, request)?;
             self.collect_finished()?;
@@ -302,10 +264,11 @@ impl Drive {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn advance_to(&mut self, time_ns: u64) -> Result<()> {
         self.check_time(time_ns)?;
         while self.power.is_some() && self.step_while_armed(Some(time_ns))? {}
-        while self.flash.timeline.step(time_ns) || self.work_while_idle(time_ns)? {
+        while self.flash.timeline.step_until_notified(time_ns) || self.work_while_idle(time_ns)? {
             self.collect_finished()?;
         }
         self.flash.timeline.idle_until(time_ns);
@@ -334,10 +297,28 @@ impl Drive {
         Ok(stepped)
     }
 
-    /// Oldest first. Those that the caller does not reach stay for the next call.
-    #[inline]
-    pub fn take_finished(&mut self) -> impl Iterator<Item = Completion> {
-        std::iter::from_fn(|| self.finished.pop_front())
+    /// Advances until a request submitted would not have to queue in the host.
+    #[inline(always)]
+    pub fn wait_for_room(&mut self) -> Result<()> {
+        while self.is_full() {
+            let has_moved = match self.power.is_some() {
+                true => self.step_while_armed(None)?,
+                false => self.flash.timeline.step_until_notified(u64::MAX),
+            };
+            if !has_moved {
+                return Err(Error::fault(
+                    "the run stalled: no request in the device can finish",
+                ));
+            }
+            self.collect_finished()?;
+        }
+        Ok(())
+    }
+
+    /// The request not yet taken that finished first.
+    #[inline(always)]
+    pub fn take_finished(&mut self) -> Option<&Completion> {
+        self.queue.take_finished()
     }
 
     /// The oldest recorded flash operation not yet taken, once it has ended.
@@ -348,14 +329,11 @@ impl Drive {
     #[inline(always)]
     fn collect_finished(&mut self) -> Result<()> {
         while let Some(place) = self.flash.timeline.pop_notified() {
-            self.vacant.push(place);
-            self.idle_since_ns = Some(self.now());
-            self.finished.push_back(Completion {
-                finish_ns: self.now(),
-                ..self.in_device[place as usize]
-            });
-            if let Some((id, request)) = self.queued.pop_front() {
-                self.admit(id, request)?;
+            let now_ns = self.now();
+            self.queue.finish(place, now_ns);
+            (self.idle.iter_mut()).for_each(|idle| idle.since_ns = Some(now_ns));
+            if !self.queue.waiting.is_empty() {
+                self.admit_next()?;
             }
         }
         Ok(())

@@ -8,63 +8,42 @@ use crate::timing::Ticket;
 use crate::{Error, Result};
 
 impl Drive {
+    /// Admits the request that has waited longest.
     #[inline(never)]
+    pub(super) fn admit_next(&mut self) -> Result<()> {
+        let next = self.queue.waiting.pop_front();
+        next.map_or(Ok(()), |(id, request)| self.admit(id, request))
+    }
+
+    #[inline(always)]
     pub(super) fn admit(&mut self, id: u64, request: Request) -> Result<()> {
         if self.power.is_some() {
             self.prepare_for_cut(id)?;
         }
-        let timeline = &mut self.flash.timeline;
-        timeline.work_for(id);
-        let mut accepted = timeline.occupy(self.controller, self.command_ns, Ticket::DONE);
-        if let Some(link) = &self.link {
-            accepted = link.receive(timeline, &request, accepted);
+        self.flash.timeline.work_for(id);
+        let accepted = self.port.receive(&mut self.flash.timeline, &request);
+        let (done, pages) = self.serve(id, &request, accepted)?;
+        if self.power.is_some() && !self.timed && self.flash.is_cut_due() {
+            return self.fail_and_recover(&[(id, request)]).map(drop);
         }
-        let (done, pages) = self.serve::<false>(id, &request, accepted)?;
-        let completion = self.entering(id, request, pages);
-        if !self.flash.timeline.is_enabled() {
-            if self.power.is_some() && self.flash.is_cut_due() {
-                self.fail_and_recover(&[id])?;
-                return self.admit(id, request);
-            }
-            self.finished.push_back(completion);
-            return Ok(());
-        }
-        let mut done = self.flash.timeline.join(done, accepted);
-        if let Some(link) = &self.link {
-            done = link.send(&mut self.flash.timeline, &request, done);
-        }
-        let followed = completion.counts_in_latency().then_some(&request);
-        self.flash.timeline.follow(id, followed, done);
-        self.hold_until(done, completion);
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn entering(&self, id: u64, request: Request, pages: u64) -> Completion {
-        Completion {
+        let completion = Completion {
             id,
             request,
             pages,
             start_ns: self.now(),
             finish_ns: self.now(),
             found_nothing: self.flash.found_nothing(),
-        }
+        };
+        let timeline = &mut self.flash.timeline;
+        let done = timeline.join(done, accepted);
+        let done = self.port.send(timeline, &request, done);
+        timeline.follow(id, completion.counts_in_latency().then_some(&request), done);
+        timeline.notify(self.queue.enter(completion), done);
+        Ok(())
     }
 
-    /// Keeps a request in the device, and has the timeline give its place once it is done.
     #[inline(always)]
-    pub(super) fn hold_until(&mut self, done: Ticket, completion: Completion) {
-        let place = self.vacant.pop().unwrap_or_else(|| {
-            self.in_device.push(completion);
-            self.in_device.len() as u32 - 1
-        });
-        self.in_device[place as usize] = completion;
-        self.flash.timeline.notify(place, done);
-    }
-
-    /// With `PLAIN`, the caller knows that nothing is verified.
-    #[inline(always)]
-    pub(super) fn serve<const PLAIN: bool>(
+    pub(super) fn serve(
         &mut self,
         id: u64,
         request: &Request,
@@ -72,7 +51,7 @@ impl Drive {
     ) -> Result<(Ticket, u64)> {
         self.served += 1;
         self.flash.begin_request(id, accepted);
-        let sequence = if !PLAIN && self.shadow.is_some() {
+        let sequence = if self.shadow.is_some() {
             self.served
         } else {
             0
@@ -81,8 +60,7 @@ impl Drive {
             return Ok((self.sync()?, 0));
         };
         let mut done = self.firmware.request(&mut self.flash, &request)?;
-        if !PLAIN
-            && request.fua
+        if request.fua
             && let Some(synced) = self.sync_map()?
         {
             done = self.flash.timeline.join(done, synced);
@@ -95,7 +73,7 @@ impl Drive {
         if self.flash.delivered() != asked {
             return Err(misdelivered(id, asked, self.flash.delivered()));
         }
-        if !PLAIN && let Some(shadow) = &mut self.shadow {
+        if let Some(shadow) = &mut self.shadow {
             shadow.follow(&mut self.flash, Some(&request))?;
         }
         Ok((done, request.page_count()))

@@ -17,7 +17,7 @@ impl Space {
         moves: &mut Vec<Move>,
     ) -> Result<()> {
         let is_one_stream = self.hot_table.is_none() && self.provision.width == 1;
-        if is_one_stream && flash.is_plain() && !map.has_unconfirmed() {
+        if is_one_stream && flash.moves_in_runs() && !map.has_unconfirmed() {
             return self.copy_in_runs(flash, map, (pool, row), cause, moves);
         }
         let levelling = cause == Cause::WearLevelling;

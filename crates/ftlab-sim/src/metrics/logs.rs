@@ -143,10 +143,6 @@ impl Logs {
         self.perfetto.as_ref()?.warning(drive.now())
     }
 
-    pub(crate) fn wants_any(&self) -> bool {
-        self.wants != (false, false)
-    }
-
     #[inline]
     pub(crate) fn wants_ops(&self) -> bool {
         self.wants.1

@@ -70,16 +70,11 @@ impl Sampler {
         }
     }
 
-    pub fn left_in_interval(&self) -> u64 {
-        self.next_end - self.requests
-    }
-
-    /// Counted requests of one interval have entered the device, and the FTL has issued their work.
-    /// The last of them arrived at `arrival_ns`.
+    /// A counted request has entered the device, and the FTL has issued its work.
     #[inline]
-    pub fn entered(&mut self, requests: u64, bytes_written: u64, arrival_ns: u64, flash: &Flash) {
+    pub fn entered(&mut self, bytes_written: u64, arrival_ns: u64, flash: &Flash) {
         self.arrival_ns = arrival_ns;
-        self.requests += requests;
+        self.requests += 1;
         self.bytes_written += bytes_written;
         if self.requests == self.next_end {
             self.end_interval(flash);

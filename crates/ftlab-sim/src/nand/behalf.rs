@@ -17,13 +17,11 @@ impl Flash {
         // Several of these can overlap within one host request, so none is metered.
         self.in_background = true;
         self.padding.extend(padding);
-        self.choose_way();
         let done = request(self).and_then(|done| {
             self.issue_reads()?;
             Ok(self.after_acceptance(done))
         });
         self.padding.clear();
-        self.choose_way();
         (self.request.1, self.in_background) = (accepted, in_background);
         done
     }

@@ -161,19 +161,13 @@ impl Cells {
         }
     }
 
+    /// Gives the block and the page in it.
     #[inline(always)]
-    pub fn program(&mut self, ppn: Ppn, owner: Owner, content: Content) -> Result<()> {
-        self.program_owner(ppn, owner)?;
-        self.store_content(ppn, content);
-        Ok(())
-    }
-
-    /// All of a program but its content. Gives the block and the page in it.
-    #[inline(always)]
-    pub fn program_owner(&mut self, ppn: Ppn, owner: Owner) -> Result<(BlockId, u64)> {
+    pub fn program(&mut self, ppn: Ppn, owner: Owner, content: Content) -> Result<(BlockId, u64)> {
         let at = self.take_pages(ppn, 1)?;
         self.live += 1;
         (self.owners).set(ppn.0, owner.packed(self.geometry.logical_pages()));
+        self.store_content(ppn, content);
         Ok(at)
     }
 

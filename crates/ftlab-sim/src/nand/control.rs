@@ -63,11 +63,6 @@ impl Flash {
         self.first_counted = self.issued + 1;
         self.timeline.start_counting(self.issued + 1);
         self.journal = keep_journal.then(|| Journal::new(self.issued + 1));
-        self.choose_way();
-    }
-
-    pub(super) fn is_watched(&self) -> bool {
-        self.seen.is_some() || self.journal.is_some() || self.armed.is_some()
     }
 
     /// The oldest operation not yet taken, once it has ended.

@@ -47,9 +47,7 @@ pub struct Flash {
     pub(super) armed: Option<Box<Armed>>,
     /// Only if several mapping units share a flash page.
     pub(super) units: Option<Box<Units>>,
-    /// Whether operations take the short way.
-    pub(super) plain: bool,
-    /// The pages that the short way has just moved: where each was, and its packed owner.
+    /// The pages that have just been moved in one run: where each was, and its packed owner.
     pub(super) carried: Vec<(u64, u64)>,
 }
 
@@ -76,7 +74,6 @@ impl Flash {
             first_counted: 1,
             armed: None,
             units: None,
-            plain: false,
             carried: Vec::new(),
         }
     }
@@ -148,32 +145,17 @@ impl Flash {
         cause: Cause,
         after: Ticket,
     ) -> Result<(Content, Ticket)> {
-        match self.is_plain() {
-            true => self.read_plainly(ppn, bytes, cause, after),
-            false => self.read_in_general(ppn, bytes, cause, after),
-        }
-    }
-
-    #[inline(never)]
-    fn read_in_general(
-        &mut self,
-        ppn: Ppn,
-        bytes: u64,
-        cause: Cause,
-        after: Ticket,
-    ) -> Result<(Content, Ticket)> {
         if self.units.is_some() {
             return self.read_unit(ppn, bytes, cause, after);
         }
-        let content = self.cells.read(ppn)?;
-        let (id, page) = self.geometry.block_and_page(ppn);
+        let (id, page) = self.cells.check_read(ppn)?;
         let cause = self.count(OpKind::Read, cause, id, Some(page));
         self.counts.bytes_read += bytes;
-        let ticket = self.time_read::<false>((id, page), bytes, after);
+        let ticket = self.time_read((id, page), bytes, cause, after);
         if self.is_armed() {
             self.log(Effect::Read, ticket, Some((OpKind::Read, cause, bytes)))?;
         }
-        Ok((content, ticket))
+        Ok((self.cells.content(ppn), ticket))
     }
 
     #[inline(always)]
@@ -185,27 +167,12 @@ impl Flash {
         cause: Cause,
         after: Ticket,
     ) -> Result<Ticket> {
-        match self.is_plain() {
-            true => self.program_plainly(ppn, owner, cause, after),
-            false => self.program_in_general(ppn, (owner, content), cause, after),
-        }
-    }
-
-    #[inline(never)]
-    fn program_in_general(
-        &mut self,
-        ppn: Ppn,
-        (owner, content): (Owner, Content),
-        cause: Cause,
-        after: Ticket,
-    ) -> Result<Ticket> {
         if self.units.is_some() {
             return self.store_unit(ppn, (owner, content), cause, after);
         }
-        self.cells.program(ppn, owner, content)?;
-        let (id, page) = self.geometry.block_and_page(ppn);
+        let (id, page) = self.cells.program(ppn, owner, content)?;
         let cause = self.count(OpKind::Program, cause, id, Some(page));
-        let ticket = self.time_program::<false>((id, page), after);
+        let ticket = self.time_program((id, page), cause, after);
         if self.is_armed() {
             let effect = Effect::Program(ppn, owner, content);
             self.log(effect, ticket, Some((OpKind::Program, cause, 0)))?;
@@ -229,7 +196,7 @@ impl Flash {
         }
         self.cells.erase(id)?;
         self.count(OpKind::Erase, cause, id, None);
-        let ticket = self.time_erase(id, after);
+        let ticket = self.time_erase(id, cause, after);
         if self.is_armed() {
             self.log(Effect::Erase(id), ticket, Some((OpKind::Erase, cause, 0)))?;
         }
@@ -304,7 +271,6 @@ impl Flash {
         block: BlockId,
         page: Option<u64>,
     ) {
-        self.timeline.intend(cause);
         self.issued += 1;
         self.counts.add(kind, cause);
         if self.journal.is_some() {

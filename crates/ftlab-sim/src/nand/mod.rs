@@ -9,8 +9,8 @@ mod fill;
 mod flash;
 mod geometry;
 mod journal;
-mod plain;
 mod power;
+mod runs;
 mod timed;
 mod units;
 

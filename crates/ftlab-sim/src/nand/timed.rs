@@ -2,8 +2,8 @@
 
 mod page_types;
 
-use super::{BlockId, Flash, Geometry, OpKind};
-use crate::timing::{DieRules, Job, Phases, Ticket, Timeline};
+use super::{BlockId, Cause, Flash, Geometry, OpKind};
+use crate::timing::{DieRules, Job, Phases, Purpose, Ticket, Timeline};
 use page_types::PageTypes;
 
 /// How long a chip's operations take, and how its dies order them.
@@ -38,16 +38,12 @@ impl Times {
 
     /// The cell time of a read or program that is being issued, timed or not.
     #[inline(always)]
-    fn cell_ns<const PLAIN: bool>(&mut self, kind: OpKind, page: u64) -> u64 {
+    fn cell_ns(&mut self, kind: OpKind, page: u64) -> u64 {
         match (&mut self.types, kind) {
-            (Some(types), _) if !PLAIN => types.count(kind, page),
+            (Some(types), _) => types.count(kind, page),
             (_, OpKind::Read) => self.chip.read_ns,
             _ => self.chip.program_ns,
         }
-    }
-
-    pub fn has_page_types(&self) -> bool {
-        self.types.is_some()
     }
 }
 
@@ -70,9 +66,9 @@ impl Times {
 }
 
 pub(super) fn timeline(geometry: &Geometry, timing: &ChipTiming) -> Timeline {
-    Timeline::with_rules(
-        &timing.rules,
-        geometry.channel_of_dies(),
+    Timeline::new(
+        timing.rules,
+        &geometry.channel_of_dies(),
         &geometry.die_of_planes(),
     )
 }
@@ -109,56 +105,60 @@ impl Flash {
 
     /// A read of a page that holds nothing, and so waits for nothing.
     pub(super) fn time_probe(&mut self, (id, page): (BlockId, u64), bytes: u64) -> Ticket {
-        let cell_ns = self.times.cell_ns::<false>(OpKind::Read, page);
+        let cell_ns = self.times.cell_ns(OpKind::Read, page);
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
-        let job = self.read_job((id, page), bytes, cell_ns);
+        let job = self.read_job((id, page), bytes, cell_ns, Cause::Recovery);
         self.timeline.schedule(job, [])
     }
 
     #[inline(always)]
-    pub(super) fn time_read<const PLAIN: bool>(
+    pub(super) fn time_read(
         &mut self,
         (id, page): (BlockId, u64),
         bytes: u64,
+        cause: Cause,
         after: Ticket,
     ) -> Ticket {
-        let cell_ns = self.times.cell_ns::<PLAIN>(OpKind::Read, page);
+        let cell_ns = self.times.cell_ns(OpKind::Read, page);
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
-        let job = self.read_job((id, page), bytes, cell_ns);
+        let job = self.read_job((id, page), bytes, cell_ns, cause);
         let programmed = unfinished_program(&self.timeline, self.cells.last_write(id), page);
         let after = [after, self.request.1, programmed];
-        let ticket = self.timeline.schedule_as::<PLAIN, 3>(job, after);
-        // A plain die takes its oldest ready job, so no later erase can pass a read that is ready.
-        if !PLAIN || after.iter().any(|&earlier| earlier != Ticket::DONE) {
+        let ticket = self.timeline.schedule(job, after);
+        // Where a die takes its oldest job, no later erase can pass a read that is ready.
+        if self.timeline.reorders() || after.iter().any(|&earlier| earlier != Ticket::DONE) {
             (self.timeline).gather(&mut self.cells.block_mut(id).in_use, ticket);
         }
         ticket
     }
 
     #[inline(always)]
-    fn read_job(&self, (id, page): (BlockId, u64), bytes: u64, cell_ns: u64) -> Job {
+    fn read_job(&self, (id, page): (BlockId, u64), bytes: u64, cell_ns: u64, cause: Cause) -> Job {
         Job {
+            // A victim's reads are issued all at once, and the host's would only queue behind them.
+            is_urgent: Purpose::from(cause) != Purpose::Collection,
             bus_ns: transfer_ns(bytes, self.times.chip.byte_ps),
             page: page as u16,
-            ..self.job(id, Phases::CellThenBus, cell_ns)
+            ..self.job(id, Phases::CellThenBus, cell_ns, cause)
         }
     }
 
     #[inline(always)]
-    pub(super) fn time_program<const PLAIN: bool>(
+    pub(super) fn time_program(
         &mut self,
         (id, page): (BlockId, u64),
+        cause: Cause,
         after: Ticket,
     ) -> Ticket {
-        let cell_ns = self.times.cell_ns::<PLAIN>(OpKind::Program, page);
+        let cell_ns = self.times.cell_ns(OpKind::Program, page);
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
-        let job = self.job(id, Phases::BusThenCell, cell_ns);
+        let job = self.job(id, Phases::BusThenCell, cell_ns, cause);
         let block = self.cells.block_mut(id);
         let job = Job {
             bus_ns: self.times.page_bus_ns,
@@ -166,17 +166,16 @@ impl Flash {
             previous: block.last_write,
             ..job
         };
-        block.last_write =
-            (self.timeline).schedule_as::<PLAIN, 3>(job, [after, self.request.1, job.previous]);
+        block.last_write = (self.timeline).schedule(job, [after, self.request.1, job.previous]);
         block.last_write
     }
 
     #[inline(always)]
-    pub(super) fn time_erase(&mut self, id: BlockId, after: Ticket) -> Ticket {
+    pub(super) fn time_erase(&mut self, id: BlockId, cause: Cause, after: Ticket) -> Ticket {
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
-        let job = self.job(id, Phases::CellOnly, self.times.chip.erase_ns);
+        let job = self.job(id, Phases::CellOnly, self.times.chip.erase_ns, cause);
         let block = self.cells.block_mut(id);
         let after = [after, self.request.1, block.last_write, block.in_use.take()];
         block.last_write = self.timeline.schedule(job, after);
@@ -184,12 +183,14 @@ impl Flash {
     }
 
     #[inline(always)]
-    fn job(&self, block: BlockId, phases: Phases, cell_ns: u64) -> Job {
+    fn job(&self, block: BlockId, phases: Phases, cell_ns: u64, cause: Cause) -> Job {
         let (_, plane) = self.geometry.row_and_plane(block);
         Job {
             id: self.issued,
             server: self.times.die_of_plane[plane as usize],
             phases,
+            is_urgent: false,
+            purpose: cause.into(),
             cell_ns,
             bus_ns: 0,
             plane: plane as u16,

@@ -12,7 +12,7 @@ use crate::ftl::Status;
 use crate::metrics::{HostMetrics, Load, Logs, RamSplit, Sampler};
 use crate::nand::PageCounts;
 use crate::timing::BusyTime;
-use crate::{Completion, Drive, Error, Result};
+use crate::{Completion, Drive, Result};
 
 /// Requests and bytes between two looks at whether to stop.
 const LONGEST_RUN: u64 = 256;
@@ -129,18 +129,8 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
             let end = self.submitted + due as u64;
             while self.submitted < end {
                 let (before, issued) = (self.submitted, self.drive.flash().issued());
-                let is_plain = self.drive.is_plain() && !self.logs.borrow().wants_any();
-                let bytes = if is_plain && before > self.warmup {
-                    let interval = self.measured.sampler.left_in_interval();
-                    let count = (end.min(next_sample) - before)
-                        .min(interval)
-                        .min(LONGEST_RUN);
-                    self.submit_run(requests, count as usize)?
-                } else {
-                    self.drive.prefetch(&requests[1..]);
-                    self.submit(requests[0])?;
-                    requests[0].size
-                };
+                let count = (end.min(next_sample) - before).min(LONGEST_RUN);
+                let bytes = self.submit_some(requests, count as usize)?;
                 if self.submitted == next_sample {
                     let split = self.ram_split(settings);
                     self.measured.ram_split.extend(split);
@@ -155,42 +145,25 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         })
     }
 
-    /// [`Self::submit`] by the drive's short way, for `count` counted requests within one of the
-    /// sampler's intervals, or fewer if they are large. Gives their bytes.
+    /// Submits the first `count` requests, or fewer if they are large. Gives their bytes.
     #[inline(never)]
-    fn submit_run(&mut self, requests: &[Request], count: usize) -> Result<u64> {
-        let (drive, measured, warmup) = (&mut self.drive, &mut self.measured, self.warmup);
-        let (mut entered, mut bytes, mut written) = (0, 0, 0);
-        for &request in &requests[..count] {
-            entered += 1;
-            drive.prefetch(&requests[entered..]);
-            let arrival_ns = drive.submit_plainly(
-                request,
-                self.by_arrival,
-                #[inline(always)]
-                |done| measured.record(done, warmup),
-            )?;
-            measured.load.last_arrival_ns = arrival_ns.ok_or_else(stalled)?;
-            written += request.size * u64::from(request.op == Op::Write);
+    pub fn submit_some(&mut self, requests: &[Request], count: usize) -> Result<u64> {
+        let mut bytes = 0;
+        for (index, &request) in requests[..count].iter().enumerate() {
+            self.drive.prefetch(&requests[index + 1..]);
+            self.submit(request)?;
             bytes += request.size;
             if bytes >= LONGEST_RUN_BYTES {
                 break;
             }
         }
-        self.submitted += entered as u64;
-        measured.end = None;
-        let arrival_ns = measured.load.last_arrival_ns;
-        (measured.sampler).entered(entered as u64, written, arrival_ns, drive.flash());
         Ok(bytes)
     }
 
     /// The next request is read only when the device has room, so an overload takes no memory.
-    pub fn submit(&mut self, mut request: Request) -> Result<()> {
-        while self.drive.is_full() {
-            if !self.drive.step()? {
-                return Err(stalled());
-            }
-        }
+    #[inline(always)]
+    fn submit(&mut self, mut request: Request) -> Result<()> {
+        self.drive.wait_for_room()?;
         if !self.by_arrival {
             request.arrival_ns = self.drive.now();
         }
@@ -205,7 +178,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
             let written = request.size * u64::from(request.op == Op::Write);
             self.measured
                 .sampler
-                .entered(1, written, request.arrival_ns, self.drive.flash());
+                .entered(written, request.arrival_ns, self.drive.flash());
         }
         self.take_finished()
     }
@@ -255,11 +228,12 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn take_finished(&mut self) -> Result<()> {
         let (logs, measured) = (self.logs.borrow_mut(), &mut self.measured);
-        for done in self.drive.take_finished() {
-            logs.request(&done)?;
-            measured.record(&done, self.warmup);
+        while let Some(done) = self.drive.take_finished() {
+            logs.request(done)?;
+            measured.record(done, self.warmup);
         }
         // A span that starts with the queue full ends so too, or it would count only the draining.
         if self.ends_early
@@ -278,9 +252,4 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         }
         Ok(())
     }
-}
-
-#[cold]
-pub(super) fn stalled() -> Error {
-    Error::fault("the run stalled: no request in the device can finish")
 }

@@ -8,7 +8,7 @@ use ftlab_trace::{Op, Pattern, Request};
 
 use super::plan::{Plan, Prepared};
 use super::progress::Pacer;
-use super::replay::{Replayer, ram_sample_points, stalled};
+use super::replay::{Replayer, ram_sample_points};
 use super::{Phase, Progress, Run, Shelf, Trace};
 use crate::config::{Config, Precondition, Settings};
 use crate::metrics::{Logs, RamSplit, Report};
@@ -167,7 +167,7 @@ impl Session {
         while !self.drive().is_full()
             && let Some(request) = self.queued.pop_front()
         {
-            self.replayer.submit(request)?;
+            self.replayer.submit_some(&[request], 1)?;
             let shares = |split: &RamSplit| (split.mapping, split.data);
             let last = self.ram_changes.last().map(shares);
             let split = self.replayer.ram_split(&self.plan.settings);
@@ -219,7 +219,8 @@ impl Session {
         }
         self.step_while(|session| session.finished.is_empty(), progress)?;
         self.clock_ns = self.drive().now();
-        self.finished.pop_front().ok_or_else(stalled)
+        (self.finished.pop_front())
+            .ok_or_else(|| Error::fault("no request in the device can finish"))
     }
 
     /// Advances until all requests, and all the work that they set off, have ended.

@@ -1,6 +1,10 @@
 //! The clock and the raw jobs, which only the NAND layer and the drive see.
 
-use super::{BusyTime, Job, Meter, Ticket, Timeline, Work};
+use ftlab_trace::Request;
+
+use super::paths::Paths;
+use super::recorder::Recorder;
+use super::{BusyTime, Job, Meter, SlowRequest, Span, Ticket, Timeline, Work};
 
 impl Timeline {
     pub(crate) fn enable(&mut self) {
@@ -12,20 +16,15 @@ impl Timeline {
         self.enabled
     }
 
+    /// Whether a die may take another job than its oldest.
     #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
-        self.plain
+    pub(crate) fn reorders(&self) -> bool {
+        self.servers.reorders
     }
 
     #[inline]
     pub(crate) fn now(&self) -> u64 {
         self.servers.now
-    }
-
-    /// What a scheme decides by this can differ with timing off.
-    #[inline]
-    pub fn is_done(&self, ticket: Ticket) -> bool {
-        self.graph.is_done(ticket)
     }
 
     pub(crate) fn unfinished(&self) -> u64 {
@@ -34,35 +33,12 @@ impl Timeline {
 
     #[inline(always)]
     pub(crate) fn schedule<const N: usize>(&mut self, job: Job, after: [Ticket; N]) -> Ticket {
-        self.schedule_as::<false, N>(job, after)
-    }
-
-    /// With `PLAIN`, the caller knows that [`Self::is_plain`].
-    #[inline(always)]
-    pub(crate) fn schedule_as<const PLAIN: bool, const N: usize>(
-        &mut self,
-        job: Job,
-        after: [Ticket; N],
-    ) -> Ticket {
-        if !PLAIN && !self.plain {
-            return self.schedule_in_general(job, after);
-        }
         let ticket = self.graph.hold(Work::Job(job));
+        if self.servers.observer.is_some() {
+            self.observe_issue(ticket);
+        }
         if !self.graph.wait_for(ticket, after) {
-            self.servers.start_or_enqueue::<true>(ticket.slot(), &job);
-        }
-        ticket
-    }
-
-    #[inline(never)]
-    fn schedule_in_general<const N: usize>(&mut self, job: Job, after: [Ticket; N]) -> Ticket {
-        let ticket = self.graph.hold(Work::Job(job));
-        self.servers.issued(ticket.slot(), &job);
-        let is_ready = !self.graph.wait_for(ticket, after);
-        if self.scheduler.is_some() {
-            self.issue_scheduled(ticket, is_ready);
-        } else if is_ready {
-            self.servers.start_or_enqueue::<false>(ticket.slot(), &job);
+            (self.servers).start_or_enqueue(ticket.slot(), &job, &self.graph);
         }
         ticket
     }
@@ -79,6 +55,12 @@ impl Timeline {
         }
     }
 
+    /// Whether the job is unfinished, and has taken its die or resource.
+    pub(crate) fn has_started(&self, ticket: Ticket) -> bool {
+        let job = self.unfinished_job(ticket);
+        job.is_some_and(|job| self.servers.has_started(ticket.slot(), job))
+    }
+
     /// Has [`Self::pop_notified`] give `tag` once `after` is done.
     #[inline(always)]
     pub(crate) fn notify(&mut self, tag: u32, after: Ticket) {
@@ -86,56 +68,27 @@ impl Timeline {
     }
 
     #[inline(always)]
-    pub(crate) fn has_notified(&self) -> bool {
-        self.graph.has_notified()
-    }
-
-    #[inline(always)]
     pub(crate) fn pop_notified(&mut self) -> Option<u32> {
         self.graph.pop_notified()
+    }
+
+    /// Dies that have yet to choose do so as the clock leaves this instant.
+    pub(crate) fn next_event_ns(&self) -> Option<u64> {
+        let choice_ns = (self.servers.has_woken()).then(|| self.now().saturating_add(1));
+        let event_ns = self.servers.next_event_by(u64::MAX);
+        choice_ns.into_iter().chain(event_ns).min()
     }
 
     /// Moves to the next instant at which something happens, if that is no later than `limit_ns`.
     #[inline(never)]
     pub(crate) fn step(&mut self, limit_ns: u64) -> bool {
-        if self.scheduler.is_some() {
-            return self.step_scheduled(limit_ns);
-        }
-        let next_ns = self.servers.next_event_by(limit_ns);
-        next_ns
-            .map(|now| self.end_and_start::<false>(now))
-            .is_some()
+        self.advance(limit_ns)
     }
 
-    /// Steps until [`Self::pop_notified`] has something; false if `limit_ns` comes first. Only
-    /// while [`Self::is_plain`].
+    /// Steps until [`Self::pop_notified`] has something; false if `limit_ns` comes first.
     #[inline(always)]
     pub(crate) fn step_until_notified(&mut self, limit_ns: u64) -> bool {
-        while let Some(now) = self.servers.next_event_by(limit_ns) {
-            self.end_and_start::<true>(now);
-            if self.graph.has_notified() {
-                return true;
-            }
-        }
-        false
-    }
-
-    #[inline(always)]
-    pub(super) fn end_and_start<const PLAIN: bool>(&mut self, now: u64) {
-        self.servers.now = now;
-        // All that ends at this instant ends before anything starts, so that order of issue decides.
-        while let Some(slot) = self.servers.pop_ended::<PLAIN>(&self.graph) {
-            self.graph.finish(slot, now);
-            self.pass_on_ready::<PLAIN>();
-        }
-        self.servers.start_woken::<PLAIN>(&self.graph);
-    }
-
-    pub(crate) fn next_event_ns(&self) -> Option<u64> {
-        match &self.scheduler {
-            None => self.servers.next_event_ns(),
-            Some(scheduler) => self.next_scheduled_ns(scheduler),
-        }
+        self.enabled && self.advance_until_notified(limit_ns)
     }
 
     /// Only once [`Self::step`] has nothing left before `time_ns`.
@@ -144,23 +97,79 @@ impl Timeline {
         self.servers.now = self.servers.now.max(time_ns);
     }
 
+    /// For a power cut. All unfinished work vanishes, with its pools: every ticket reads as done,
+    /// and none notifies. The clock stays, and so does all that finished work counted.
+    pub(crate) fn abandon(&mut self) {
+        self.servers.abandon();
+        self.paths().into_iter().for_each(Paths::abandon);
+        self.graph.abandon(self.servers.now);
+        self.pools.clear();
+    }
+
     /// Restarts the meters, and counts flash operations from this id on.
     pub(crate) fn start_counting(&mut self, first_operation: u64) {
         self.graph.meters.restart();
-        if let Some(scheduler) = &mut self.scheduler {
-            scheduler.start_counting(first_operation);
-        }
+        (self.servers.first_counted, self.servers.overhead_ns) = (first_operation, 0);
     }
 
     pub(crate) fn metered_ns(&self, meter: Meter) -> f64 {
         self.graph.meters.total_ns(meter)
     }
 
+    /// Time that counted operations took to stop and resume.
+    pub(crate) fn suspension_overhead_ns(&self) -> u64 {
+        self.servers.overhead_ns
+    }
+
     /// Since the clock started, and up to this instant.
     pub(crate) fn busy_time(&self) -> BusyTime {
-        match &self.scheduler {
-            None => self.servers.busy_time(),
-            Some(scheduler) => scheduler.busy_time(self.now(), self.servers.busy_time()),
+        self.servers.busy_time()
+    }
+
+    /// Only while nothing is in flight.
+    pub(crate) fn start_recording(&mut self) {
+        let recorder = Recorder::new(self.servers.dies);
+        self.servers.observer.get_or_insert_default().recorder = Some(recorder);
+    }
+
+    /// The recorded flash operations that have ended since the last call, by id.
+    pub(crate) fn take_spans(&mut self) -> impl Iterator<Item = (u64, Span)> {
+        let observer = self.servers.observer.iter_mut();
+        let recorder = observer.flat_map(|observer| &mut observer.recorder);
+        recorder.flat_map(|recorder| recorder.finished.drain(..))
+    }
+
+    /// Explains the `count` slowest requests from id `first` on. Only while nothing is in flight.
+    pub(crate) fn explain(&mut self, count: u64, first: u64) {
+        if count > 0 {
+            self.servers.observer.get_or_insert_default().paths = Some(Paths::new(count, first));
         }
+    }
+
+    /// The jobs issued from now until [`Self::follow`] are this request's.
+    #[inline]
+    pub(crate) fn work_for(&mut self, request: u64) {
+        if let Some(paths) = self.paths() {
+            paths.request = Some(request);
+        }
+    }
+
+    /// The request has just entered the device, and ends with `done`. One that has no latency is
+    /// `None`.
+    #[inline]
+    pub(crate) fn follow(&mut self, id: u64, request: Option<&Request>, done: Ticket) {
+        let now = self.now();
+        if let Some(paths) = self.paths() {
+            paths.request = None;
+            if request.is_some_and(|request| paths.follow(id, request, now)) {
+                self.add(Work::EndOf(id), [done]);
+            }
+        }
+    }
+
+    /// Slowest first.
+    pub(crate) fn slowest(&self) -> Vec<SlowRequest> {
+        let paths = self.servers.observer.iter().flat_map(|it| &it.paths);
+        paths.flat_map(Paths::slowest).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Work that takes time.
 
-use super::Ticket;
+use super::{Purpose, Ticket};
 
 /// The order in which a job uses its die and its channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,9 @@ pub(crate) struct Job {
     pub id: u64,
     pub server: u32,
     pub phases: Phases,
+    /// Whether it may go ahead of older work, where the rules put reads first.
+    pub is_urgent: bool,
+    pub purpose: Purpose,
     pub cell_ns: u64,
     pub bus_ns: u32,
     /// The plane, counted over the whole device, and the page in the block; 0 for an erase.

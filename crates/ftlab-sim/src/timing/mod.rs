@@ -2,7 +2,6 @@
 //!
 //! While timing is off, every call gives [`Ticket::DONE`], so the same FTL code runs untimed.
 
-mod abandon;
 mod clock;
 mod events;
 mod graph;
@@ -12,13 +11,11 @@ mod observer;
 mod paths;
 mod queue;
 mod recorder;
-mod scheduler;
 mod servers;
 mod slots;
 mod slow;
 #[cfg(test)]
 mod tests;
-mod watching;
 
 use std::collections::VecDeque;
 
@@ -26,12 +23,12 @@ pub use graph::{Gather, Ticket};
 pub(crate) use job::{Job, Phases};
 pub use meters::Meter;
 pub use recorder::{Span, Wait};
-pub(crate) use servers::BusyTime;
+pub(crate) use servers::{BusyTime, DieRules};
 pub use slow::{Purpose, SlowRequest};
 
 use graph::Graph;
-pub(crate) use scheduler::DieRules;
-use scheduler::Scheduler;
+use observer::Point;
+use paths::Paths;
 use servers::Servers;
 
 /// Something that serves one use at a time, such as the controller.
@@ -69,28 +66,28 @@ struct PoolState {
 
 pub struct Timeline {
     enabled: bool,
-    /// No scheduler runs the dies, and nothing watches, so the code for those can be left out.
-    plain: bool,
     graph: Graph<Work>,
     servers: Servers,
-    /// Runs the dies and channels, if they do more than take the oldest job.
-    scheduler: Option<Box<Scheduler>>,
     pools: Vec<PoolState>,
     uses: u64,
 }
 
 impl Timeline {
-    /// `channel_of` gives each die's channel. Timing starts off.
-    pub(crate) fn new(channel_of: Vec<u32>) -> Self {
+    /// `channel_of` gives each die's channel, and `die_of_plane` each plane's die. Timing starts off.
+    pub(crate) fn new(rules: DieRules, channel_of: &[u32], die_of_plane: &[u32]) -> Self {
         Self {
             enabled: false,
-            plain: true,
             graph: Graph::new(),
-            servers: Servers::new(channel_of),
-            scheduler: None,
+            servers: Servers::new(rules, channel_of, die_of_plane),
             pools: Vec::new(),
             uses: 0,
         }
+    }
+
+    /// What a scheme decides by this can differ with timing off.
+    #[inline]
+    pub fn is_done(&self, ticket: Ticket) -> bool {
+        self.graph.is_done(ticket)
     }
 
     /// A name that is known gives the same resource again.
@@ -162,11 +159,12 @@ impl Timeline {
         rank: u64,
     ) -> Ticket {
         self.uses += 1;
-        self.intend(resource.1);
         let job = Job {
             id: self.uses | rank,
             server: resource.0,
             phases: Phases::CellOnly,
+            is_urgent: false,
+            purpose: resource.1,
             cell_ns: duration_ns,
             bus_ns: 0,
             plane: 0,
@@ -236,29 +234,79 @@ impl Timeline {
 
     #[inline(never)]
     fn start_ready(&mut self) {
-        if let Some(paths) = self.servers.paths_mut() {
-            paths.instant_ended();
+        self.paths().into_iter().for_each(Paths::instant_ended);
+        self.pass_on_ready();
+        if !self.servers.reorders {
+            self.start_woken();
         }
-        self.pass_on_ready::<false>();
-        self.servers.start_woken::<false>(&self.graph);
+    }
+
+    #[inline(never)]
+    fn advance_until_notified(&mut self, limit_ns: u64) -> bool {
+        while self.advance(limit_ns) {
+            if self.graph.has_notified() {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The dies' late choice is a step of its own, so that a power cut can fall on a job's start.
+    #[inline(always)]
+    fn advance(&mut self, limit_ns: u64) -> bool {
+        if self.servers.has_woken() && self.servers.next_event_by(self.now()).is_none() {
+            let is_leaving = self.now().saturating_add(1) <= limit_ns;
+            if is_leaving {
+                self.start_woken();
+            }
+            return is_leaving;
+        }
+        let Some(now) = self.servers.next_event_by(limit_ns) else {
+            return false;
+        };
+        self.servers.now = now;
+        // All that ends at this instant ends before anything starts, so that order of issue decides.
+        while let Some(slot) = self.servers.pop_ended(&self.graph) {
+            self.graph.finish(slot, now);
+            self.pass_on_ready();
+        }
+        if !self.servers.reorders {
+            self.servers.start_woken(&self.graph);
+        }
+        true
+    }
+
+    #[cold]
+    fn observe_issue(&mut self, ticket: Ticket) {
+        if let Work::Job(job) = self.graph.work(ticket.slot()) {
+            self.servers.observe(Point::Issued, ticket.slot(), job);
+        }
+    }
+
+    #[inline(never)]
+    fn start_woken(&mut self) {
+        self.servers.start_woken(&self.graph);
+    }
+
+    #[inline(always)]
+    fn paths(&mut self) -> Option<&mut Paths> {
+        self.servers.observer.as_mut()?.paths.as_mut()
     }
 
     /// Queues the jobs that have become ready, and finishes the work that takes no time.
     #[inline(always)]
-    fn pass_on_ready<const PLAIN: bool>(&mut self) {
+    fn pass_on_ready(&mut self) {
         while let Some(slot) = self.graph.pop_ready() {
             match *self.graph.work(slot) {
                 Work::Job(ref job) => {
-                    match PLAIN || self.scheduler.is_none() {
-                        true => self.servers.enqueue::<PLAIN>(slot, job),
-                        false => self.enqueue_scheduled(slot),
-                    }
+                    self.servers.observe(Point::Ready, slot, job);
+                    self.servers.enqueue(slot, job);
                     continue;
                 }
                 Work::Join => {}
                 Work::EndOf(request) => {
                     let now = self.servers.now;
-                    if let Some(paths) = self.servers.paths_mut() {
+                    if let Some(paths) = self.paths() {
                         paths.request_ended(request, now);
                     }
                 }

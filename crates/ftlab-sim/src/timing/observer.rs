@@ -15,9 +15,8 @@ pub(super) struct Observer {
 pub(super) enum Point {
     Issued,
     Ready,
-    TookServer,
-    /// It took its die with others: the id that names them all, and whether it is the first.
-    TookInGroup(Option<u64>, bool),
+    /// With the id that names its group, and whether it is the first of that.
+    TookServer(Option<u64>, bool),
     Suspended,
     Resumed,
     /// The channel, and when the transfer starts and ends.
@@ -32,11 +31,9 @@ impl Observer {
     pub fn note(&mut self, point: Point, slot: u32, job: &Job, is_on_die: bool, now: u64) {
         if let Some(paths) = &mut self.paths {
             match point {
-                Point::Issued => paths.issued(slot, now),
+                Point::Issued => paths.issued(slot, job.purpose, now),
                 Point::Ready => paths.ready(slot, now),
-                Point::TookServer | Point::TookInGroup(..) | Point::Resumed => {
-                    paths.took_server(slot, job.server, now);
-                }
+                Point::TookServer(..) | Point::Resumed => paths.took_server(slot, job.server, now),
                 // What is left of it is explained as a job of its own, which follows the first part.
                 Point::Suspended => {
                     paths.ended(slot, now);
@@ -54,10 +51,7 @@ impl Observer {
             _ if !is_on_die => {}
             Point::Issued => recorder.issued(slot, now),
             Point::Ready => recorder.ready(slot, now),
-            Point::TookServer => recorder.took_die(slot, job.id, job.server, now),
-            Point::TookInGroup(group, is_first) => {
-                recorder.took_die_in_group(slot, job, (group, is_first), now);
-            }
+            Point::TookServer(group, first) => recorder.took_die(slot, job, (group, first), now),
             Point::Suspended => {}
             Point::Resumed => recorder.resumed(job),
             Point::TookChannel(channel, bus) => {

@@ -33,9 +33,8 @@ struct Step {
 
 #[derive(Default)]
 pub(super) struct Paths {
-    /// Whose, and for what, the next job is.
+    /// Whose the next job is.
     pub request: Option<u64>,
-    pub purpose: Purpose,
     /// By slot in the graph: a job that has yet to start, and the place of one that has.
     waiting: Vec<(Step, u64)>,
     started: VecDeque<Step>,
@@ -67,10 +66,10 @@ impl Paths {
         }
     }
 
-    pub fn issued(&mut self, slot: u32, now: u64) {
+    pub fn issued(&mut self, slot: u32, purpose: Purpose, now: u64) {
         grown(&mut self.waiting, slot).0 = Step {
             request: self.request,
-            purpose: self.purpose,
+            purpose,
             ready_ns: now,
             end_ns: u64::MAX,
             ..Step::default()

@@ -28,9 +28,9 @@ impl Queue {
         }
     }
 
-    pub fn first_id(&self) -> Option<u64> {
-        let first = self.in_order.front()?.0;
-        Some((self.overtaking.peek()).map_or(first, |other| first.min(other.0.0)))
+    pub fn first(&self) -> Option<Waiting> {
+        let first = *self.in_order.front()?;
+        Some((self.overtaking.peek()).map_or(first, |other| first.min(other.0)))
     }
 
     /// Gives the slot.

@@ -50,11 +50,12 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(dies: usize, channels: usize) -> Self {
+    pub fn new(dies: usize) -> Self {
         Self {
             spans: Vec::new(),
             last_on_die: vec![None; dies],
-            last_on_channel: vec![None; channels],
+            // No channel is without a die.
+            last_on_channel: vec![None; dies],
             just_ended: None,
             before_group: None,
             finished: Vec::new(),
@@ -79,12 +80,7 @@ impl Recorder {
         self.delayed_until(slot, now, Wait::Order, self.just_ended);
     }
 
-    pub fn took_die(&mut self, slot: u32, id: u64, die: u32, now: u64) {
-        let before = self.last_on_die[die as usize].replace(id);
-        self.delayed_until(slot, now, Wait::Die, before);
-    }
-
-    pub fn took_die_in_group(
+    pub fn took_die(
         &mut self,
         slot: u32,
         job: &Job,

@@ -3,7 +3,7 @@
 use super::*;
 
 fn timeline() -> Timeline {
-    let mut timeline = Timeline::new(vec![0]);
+    let mut timeline = Timeline::new(DieRules::default(), &[0], &[0]);
     timeline.enable();
     timeline
 }

@@ -20,7 +20,9 @@ fn no_request_pays_for_a_search_made_while_idle() {
     };
     serve(&mut drive, &[fill, write, hit]).unwrap();
     assert_eq!(drive.status().buffer.unwrap().dirty_pages, 0);
-    let done = drive.take_finished().last().unwrap();
+    let done = std::iter::from_fn(|| drive.take_finished().copied())
+        .last()
+        .unwrap();
     assert_eq!(
         done.finish_ns - done.start_ns,
         config.settings.buffer.access

@@ -209,7 +209,7 @@ impl Flash {
     fn program_flash_page(&mut self, ppn: Ppn, cause: Cause, after: Ticket) -> Result<Ticket> {
         let at = Place::of(&self.geometry, ppn);
         self.count_unit(OpKind::Program, cause, ppn);
-        let programmed = self.time_program::<false>((at.block, at.page), after);
+        let programmed = self.time_program((at.block, at.page), cause, after);
         if self.is_armed() {
             let counted = Some((OpKind::Program, cause, 0));
             self.log(Effect::Page(at.first), programmed, counted)?;

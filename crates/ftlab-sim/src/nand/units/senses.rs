@@ -127,7 +127,7 @@ impl Flash {
         let at = Place::of(&self.geometry, ppn);
         self.count_unit(OpKind::Read, cause, ppn);
         self.counts.bytes_read += bytes;
-        let read = self.time_read::<false>((at.block, at.page), bytes, after);
+        let read = self.time_read((at.block, at.page), bytes, cause, after);
         if self.is_armed() {
             self.log(Effect::Read, read, Some((OpKind::Read, cause, bytes)))?;
         }

@@ -1,4 +1,4 @@
-"""A run that nothing watches takes a short way through the engine, to the very same result."""
+"""The verifier has each page moved on its own, where a victim is otherwise moved in runs."""
 
 import random
 
@@ -53,11 +53,11 @@ def test_verifying_changes_no_figure(ftl):
     erases = 0
     for seed in range(8):
         trace, settings = draw(ftl, seed)
-        short, general = (
+        plain, verified = (
             ftlab.simulate(trace, ftl, settings=settings, verify=verify) for verify in (False, True)
         )
-        for result in (short, general):
+        for result in (plain, verified):
             del result["perf"], result["verified_pages"]
-        assert short == general, settings
-        erases += short["flash"]["erases"]["total"]
+        assert plain == verified, settings
+        erases += plain["flash"]["erases"]["total"]
     assert erases > 0
