@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
 SOURCES := Cargo.toml pyproject.toml $(wildcard crates/*/Cargo.toml presets/*.toml) \
 	$(shell find crates/*/src -name '*.rs')
 
@@ -13,26 +12,28 @@ demo: install
 	$(BIN)/ftlab compare synth:zipf --ftl page,dftl,parallel-dftl,hat --verify --report demo.html
 	@echo "The report is in demo.html; open it in a browser."
 
-install: $(INSTALLED)
+# The engine is built in one of two profiles. `release` is the fastest. `dev` checks its arithmetic,
+# is rebuilt in part after an edit, and shares its compiled code with `cargo test`.
+install: .venv/release
 
-$(INSTALLED): $(SOURCES)
+.venv/release .venv/dev: $(SOURCES)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	rm -f .venv/release .venv/dev
+	MATURIN_PEP517_ARGS='--profile $(@F)' $(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
-# After an edit: the engine without its slow last link, the linters, and the hand-worked tests.
-# The next target that installs builds the fast engine again.
+# After an edit: the linters, and the hand-worked tests.
 TESTS ?= tests/drive/test_timing.py tests/drive/test_collection.py tests/schemes/test_dftl.py
 quick:
-	test -x $(BIN)/maturin || $(MAKE) install
-	rm -f $(INSTALLED)
-	VIRTUAL_ENV=$(abspath .venv) $(BIN)/maturin develop --quiet --profile quick --skip-install
+	test -x $(BIN)/maturin || $(MAKE) .venv/dev
+	rm -f .venv/release
+	VIRTUAL_ENV=$(abspath .venv) $(BIN)/maturin develop --quiet --profile dev --skip-install
 	cargo fmt --check
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/pytest --quiet --exitfirst $(TESTS)
 
-test: install
+test: .venv/dev
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --workspace --all-targets -- -D warnings
@@ -40,7 +41,7 @@ test: install
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	cargo test --workspace --exclude ftlab-py
+	cargo test --workspace
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 # BENCH takes the parts and options that `benches/bench.py --help` lists.

@@ -1,7 +1,7 @@
 //! Any text as a device file, MQSim's XML included, gives settings or an error that names the file.
 #![no_main]
 
-use ftlab_sim::{Config, Device};
+use ftlab_run::{Config, Device};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let none: &[(&str, &str)] = &[];

@@ -5,7 +5,8 @@
 
 use std::sync::LazyLock;
 
-use ftlab_trace::{ColumnMap, Event, Format, Op, Options, Request, TimeUnit, TraceFile};
+use ftlab_core::{Op, Request};
+use ftlab_trace::{ColumnMap, Event, Format, Options, TimeUnit, TraceFile};
 use ftlab_trace::{Join, RowFilter, Thousands};
 
 static FORMAT: LazyLock<Option<Format>> = LazyLock::new(|| {

@@ -1,7 +1,7 @@
 //! Any lines of `key=value`, as `--set` takes them, give settings or an error.
 #![no_main]
 
-use ftlab_sim::{Config, Device};
+use ftlab_run::{Config, Device};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let given: Vec<_> = (text.lines())

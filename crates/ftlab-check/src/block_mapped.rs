@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ftlab_sim::nand::{Cause, OpKind, Operation, Owner, Ppn};
-use ftlab_trace::Op;
+use ftlab_core::Op;
+use ftlab_ftl::SCHEME;
+use ftlab_nand::{Cause, GEOMETRY, OpKind, Operation, Owner, Ppn};
+use ftlab_schemes::{GROUPS, LOGS};
 
 use crate::page_mapped::copies::page;
 use crate::page_mapped::{order, service};
@@ -16,7 +18,7 @@ pub fn check(case: &Case, record: &Record) {
     order::copies(case, record);
     requests_wait_for_their_work(record);
     data_after_records(record);
-    if case.settings.ftl.name == "superblock" {
+    if case.settings[SCHEME].name() == "superblock" {
         groups_within_their_blocks(case, record);
     } else {
         merges_keep_offsets(case, record);
@@ -52,14 +54,14 @@ fn data_after_records(record: &Record) {
 }
 
 fn merges_keep_offsets(case: &Case, record: &Record) {
-    let is_pure = case.settings.ftl.name == "block";
+    let is_pure = case.settings[SCHEME].name() == "block";
     for op in record
         .operations
         .iter()
         .filter(|op| op.kind == OpKind::Program)
     {
         let (place, owner) = page(op);
-        let is_home = place == owner.number() % case.settings.geometry.pages;
+        let is_home = place == owner.number() % case.settings[GEOMETRY].pages;
         let is_logged = op.cause == Cause::Host && !is_pure;
         assert!(is_home || is_logged, "away from its offset: {op:#?}");
     }
@@ -96,8 +98,8 @@ fn after_each_request(case: &Case, record: &Record, mut judge: impl FnMut(&Held)
 
 fn groups_within_their_blocks(case: &Case, record: &Record) {
     let (size, updates) = (
-        case.settings.hybrid.group_blocks,
-        case.settings.hybrid.group_updates,
+        case.settings[GROUPS].group_blocks,
+        case.settings[GROUPS].group_updates,
     );
     after_each_request(case, record, |held| {
         let mut blocks = HashMap::<u64, u64>::new();
@@ -121,9 +123,9 @@ fn logs_within_their_share(case: &Case, record: &Record) {
     let logical = geometry
         .logical_pages()
         .div_ceil(geometry.pages_per_block());
-    let share = case.settings.hybrid.log_share.unwrap_or(1.0);
+    let share = case.settings[LOGS].log_share.unwrap_or(1.0);
     let share = (share * geometry.blocks() as f64).round() as u64;
-    let (logs, is_shared) = match case.settings.ftl.name {
+    let (logs, is_shared) = match case.settings[SCHEME].name() {
         "block" => (0, false),
         "nftl" => (logical, false),
         "bast" => (share.max(1), false),

@@ -1,4 +1,4 @@
-//! Seeded property tests for any scheme, built on `ftlab-sim`'s public interface alone.
+//! Seeded property tests for any scheme, built on the engine's public interface alone.
 //!
 //! Call [`check`] from a test. One seed picks a [`Case`]; the drive's run of it is a [`Record`];
 //! separate checkers judge that, and panic at the first fault.
@@ -13,11 +13,11 @@ mod record;
 mod seeds;
 pub mod universal;
 
-pub use case::Case;
+use ftlab_ftl::Scheme;
+
+pub use case::{Case, schemes};
 pub use record::Record;
 pub use seeds::for_each_case;
-
-use ftlab_sim::ftl::Scheme;
 
 /// Puts a scheme through the checks that hold for every scheme.
 pub fn check(scheme: &'static Scheme) {

@@ -3,9 +3,11 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
-use ftlab_sim::config::{Precondition, Settings};
-use ftlab_sim::{Config, Logs, Report, Result, Run, Trace};
-use ftlab_trace::Pattern;
+use ftlab_core::Result;
+use ftlab_core::settings::{SEED, Settings};
+use ftlab_run::config::{Precondition, START, STEADY};
+use ftlab_run::{Config, Device, Logs, Report, Run, Trace};
+use ftlab_synth::Pattern;
 
 pub struct Logged {
     pub report: Report,
@@ -15,13 +17,14 @@ pub struct Logged {
 
 impl Logged {
     pub fn run(settings: &Settings) -> Result<Self> {
-        let mut config = Config::default();
+        let mut config =
+            Config::new::<&str, &str>(&Device::default(), &[]).expect("the defaults are legal");
         config.settings.clone_from(settings);
         // Ageing is slow with the least legal spare, so only some cases have it, for one round.
-        if !settings.seed.is_multiple_of(8) {
-            config.settings.precondition = Precondition::Fill;
+        if !settings[SEED].seed.is_multiple_of(8) {
+            config.settings[START].precondition = Precondition::Fill;
         }
-        config.settings.steady.rounds = 1;
+        config.settings[STEADY].rounds = 1;
         let (trace, go_on) = (Trace::Synthetic(Pattern::Uniform), &mut |_, _, _| true);
         let (requests, ops) = (Sink::default(), Sink::default());
         let mut logs = Logs::new(

@@ -1,8 +1,11 @@
 //! A verified run of a case, and all that it showed.
 
-use ftlab_sim::nand::{OpCounts, OpKind, Operation, Owner, Ppn};
-use ftlab_sim::timing::Span;
-use ftlab_sim::{Completion, Drive, Result};
+use ftlab_core::Result;
+use ftlab_drive::{CONTROLLER, Completion, Drive, HOST};
+use ftlab_ftl::buffer::BUFFER;
+use ftlab_nand::{OpCounts, OpKind, Operation, Owner, Ppn};
+use ftlab_schemes::{PCM_READS, PCM_WRITES};
+use ftlab_timing::Span;
 
 use crate::Case;
 
@@ -45,8 +48,8 @@ impl Record {
         }
         drain(case, &mut drive)?;
         most_cached_bytes = most_cached_bytes.max(cached_bytes(&drive));
-        if case.settings.host.flush_at_end {
-            drive.flush()?;
+        if case.settings[HOST].flush_at_end {
+            drive.empty_ram()?;
             drain(case, &mut drive)?;
             let buffer = drive.status().buffer;
             assert!(
@@ -86,7 +89,7 @@ impl Record {
     pub(crate) fn accepted_ns(&self, case: &Case) -> Vec<u64> {
         let mut free_ns = 0;
         let accept = |done: &Completion| {
-            free_ns = done.start_ns.max(free_ns) + case.settings.timing.command;
+            free_ns = done.start_ns.max(free_ns) + case.settings[CONTROLLER].command;
             free_ns
         };
         self.completions.iter().map(accept).collect()
@@ -104,8 +107,11 @@ fn drain(case: &Case, drive: &mut Drive) -> Result<()> {
         steps += 1;
         let (counts, tally) = (drive.flash().counts(), &drive.flash().tally);
         let issued = [OpKind::Read, OpKind::Program, OpKind::Erase].map(|kind| counts.total(kind));
-        let copies = tally.ram_ns as u64 / case.settings.buffer.access.max(1);
-        let others = copies + tally.pcm_reads + tally.pcm_writes + case.requests.len() as u64;
+        let copies = tally.ram_ns as u64 / case.settings[BUFFER].access.max(1);
+        let others = copies
+            + tally.counted(PCM_READS)
+            + tally.counted(PCM_WRITES)
+            + case.requests.len() as u64;
         let work = issued.iter().sum::<u64>() + others;
         assert!(steps <= MOST_STEPS * work, "the clock runs on and on");
     }

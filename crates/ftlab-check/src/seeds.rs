@@ -6,7 +6,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use std::{env, thread};
 
-use ftlab_sim::ftl::Scheme;
+use ftlab_ftl::Scheme;
 
 use crate::Case;
 
@@ -27,7 +27,7 @@ pub fn for_each_case(scheme: &'static Scheme, mut test: impl FnMut(Case) -> bool
     assert!(
         cases < CASES || collected * 4 >= cases * 3,
         "only {collected} of {cases} cases of {} reached collection",
-        scheme.name
+        scheme.about.name
     );
 }
 
@@ -43,7 +43,7 @@ fn replay(scheme: &Scheme, seed: u64) -> String {
     let test = thread.name().filter(|&name| name != "main");
     format!(
         "{} with seed {seed}. Replay it:\n  FTLAB_SEED={seed} cargo test {package}{}",
-        scheme.name,
+        scheme.about.name,
         test.unwrap_or_default()
     )
 }

@@ -2,7 +2,14 @@
 
 mod error;
 pub mod numbers;
+mod request;
+mod rng;
+pub mod settings;
 pub mod table;
+pub mod units;
 pub mod warning;
+pub mod words;
 
 pub use error::{Error, Result};
+pub use request::{Op, Request};
+pub use rng::Rng;

@@ -2,16 +2,19 @@
 
 use std::sync::Mutex;
 
-use ftlab_sim::metrics::inspect;
-use ftlab_sim::nand::Lpn;
-use ftlab_sim::{Completion, Progress, Session};
-use ftlab_trace::{Op, Request};
+use ftlab_core::{Op, Request};
+use ftlab_drive::Completion;
+use ftlab_ftl::SCHEME;
+use ftlab_nand::{Lpn, TIMING};
+use ftlab_run::metrics::inspect;
+use ftlab_run::{Progress, Session};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::errors::{InputError, SimulationError, exception};
 use crate::runs::{Aged, shelf};
-use crate::settings::{self, Given, GivenDevice};
+use crate::settings;
+use crate::settings::{Given, GivenDevice};
 use crate::watcher::Watcher;
 
 /// The fields of `ftlab.Completion`.
@@ -44,7 +47,7 @@ impl Drive {
     fn work<T: Send>(
         &mut self,
         py: Python<'_>,
-        work: impl FnOnce(&mut Session, Progress) -> ftlab_sim::Result<T> + Send,
+        work: impl FnOnce(&mut Session, Progress) -> ftlab_core::Result<T> + Send,
     ) -> PyResult<T> {
         self.session()?;
         let session = self.session.get_mut().expect("it was just usable");
@@ -92,12 +95,12 @@ impl Drive {
     }
 
     /// The scheme, the page size, the logical pages, the blocks, and the pages in a block.
-    fn shape(&mut self) -> PyResult<(&'static str, u64, u64, u64, u64)> {
+    fn shape(&mut self) -> PyResult<(String, u64, u64, u64, u64)> {
         let session = self.session()?;
         let geometry = session.drive().flash().geometry();
         Ok((
-            session.settings().ftl.name,
-            geometry.page_size(),
+            session.settings()[SCHEME].name().into(),
+            geometry.mapped_size(),
             geometry.logical_pages(),
             geometry.blocks(),
             geometry.pages_per_block(),
@@ -144,7 +147,7 @@ impl Drive {
 
     fn wait(&mut self, py: Python<'_>) -> PyResult<Done> {
         let done = self.work(py, Session::wait)?;
-        Ok(fields(done, self.session()?.settings().timing.enabled))
+        Ok(fields(done, self.session()?.settings()[TIMING].enabled))
     }
 
     fn drain(&mut self, py: Python<'_>) -> PyResult<()> {
@@ -154,7 +157,7 @@ impl Drive {
     /// All that have finished, or only request `id`.
     fn take(&mut self, id: Option<u64>) -> PyResult<Vec<Done>> {
         let session = self.session()?;
-        let timed = session.settings().timing.enabled;
+        let timed = session.settings()[TIMING].enabled;
         let taken = match id {
             Some(id) => Vec::from_iter(session.take(id)),
             None => session.take_finished().collect(),

@@ -1,6 +1,6 @@
 //! The engine's errors, as Python's exceptions.
 
-use ftlab_sim::Error;
+use ftlab_core::Error;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 

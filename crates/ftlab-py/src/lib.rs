@@ -8,11 +8,10 @@ mod settings;
 mod tools;
 mod watcher;
 
-use ftlab_sim::Device;
-use ftlab_sim::config::{Named, Settings};
-use ftlab_sim::ftl::Scheme;
-use ftlab_trace::{Format, Pattern};
-use pyo3::exceptions::PyImportError;
+use ftlab_ftl::SCHEME;
+use ftlab_run::Device;
+use ftlab_synth::Pattern;
+use ftlab_trace::Format;
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -20,9 +19,10 @@ use serde_json::json;
 #[pyfunction]
 fn catalog() -> String {
     let entry = |name: &str, summary: &str| json!({"name": name, "summary": summary});
-    let ftls = <&Scheme>::all()
-        .iter()
-        .map(|ftl| entry(ftl.name, ftl.summary));
+    let settings = ftlab_run::defaults();
+    let ftls = settings[SCHEME]
+        .all()
+        .map(|ftl| entry(ftl.about.name, ftl.about.summary));
     let devices = Device::presets().map(|(name, summary)| entry(name, summary));
     let files = Format::all()
         .iter()
@@ -34,14 +34,14 @@ fn catalog() -> String {
         "ftls": ftls.collect::<Vec<_>>(),
         "devices": devices.collect::<Vec<_>>(),
         "formats": files.chain(synthetic).collect::<Vec<_>>(),
-        "settings": Settings::declarations(),
+        "settings": settings.listing(),
     })
     .to_string()
 }
 
 #[pyfunction]
 fn memory_limit() -> Option<u64> {
-    ftlab_sim::memory_limit()
+    ftlab_run::memory_limit()
 }
 
 /// Those that this process may use, within its affinity and its control groups' quotas.
@@ -52,13 +52,11 @@ fn cores() -> usize {
 
 #[pyfunction]
 fn decoded(data: &[u8]) -> String {
-    ftlab_sim::config::decoded(data)
+    ftlab_run::config::decoded(data)
 }
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    ftlab_sim::ftl::register(ftlab_own::SCHEMES)
-        .map_err(|error| PyImportError::new_err(error.to_string()))?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<drive::Drive>()?;
     module.add_class::<policies::Candidate>()?;

@@ -1,9 +1,15 @@
 //! Victim policies and hot/cold classifiers written in Python.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
-use ftlab_sim::gc::victim::{self, Custom, Function, Now, PageHistory};
-use ftlab_sim::{Error, Result};
+use ftlab_core::settings::{About, Part, Seam, Settings};
+use ftlab_core::{Error, Result};
+use ftlab_ftl::Sender;
+use ftlab_ftl::gc::victim::{Choice, Now, VictimPolicy};
+use ftlab_ftl::gc::{PLACEMENT, Placement, PlacementPolicy, Reclaimed, VICTIM, Victim, victim};
+use ftlab_nand::{Lpn, Tally};
+use ftlab_run::Device;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -88,7 +94,44 @@ pub struct Policy {
     function: Py<PyAny>,
 }
 
+/// The built-in value that a run is checked with, in place of a function.
+pub fn stand_in(key: &str) -> Result<&'static str> {
+    match key {
+        Victim::KEY => Ok("greedy"),
+        Placement::KEY => Ok("copies"),
+        _ => Err(Error::input(format!(
+            "{key} can't be a function; only gc.victim and gc.separation can"
+        ))),
+    }
+}
+
 impl Policy {
+    pub fn supply(&self, key: &str, settings: &mut Settings, failure: &Failure) {
+        let name = format!("{}{}", Device::FUNCTION_PREFIX, self.name);
+        let call = Call {
+            name: self.name.clone(),
+            function: Arc::new(Python::attach(|py| self.function.clone_ref(py))),
+            failure: failure.clone(),
+        };
+        match key {
+            Victim::KEY => settings[VICTIM].supply(&ASKS_FOR_VICTIM, name, call),
+            _ => settings[PLACEMENT].supply(&ASKS_IF_HOT, name, call),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Call {
+    name: String,
+    function: Arc<Py<PyAny>>,
+    failure: Failure,
+}
+
+impl Call {
+    fn of(seam: &Seam<impl Part>) -> Self {
+        (seam.state::<Self>().cloned()).expect("such a part is supplied with its function")
+    }
+
     fn bad_answer(&self, key: &str, answer: &Bound<'_, PyAny>, wanted: &str) -> PyErr {
         let shown = answer.repr().map_or("?".into(), |text| text.to_string());
         let shown: String = shown.chars().take(80).collect();
@@ -97,72 +140,118 @@ impl Policy {
             self.name
         ))
     }
+}
 
-    fn choose(
-        &self,
-        py: Python,
-        pool: u64,
-        all: &[victim::Candidate],
-        now: Now,
-    ) -> PyResult<usize> {
-        let shown = all.iter().map(|unit| {
+const ASKS_FOR_VICTIM: Victim = Victim {
+    about: About::new("function", "A Python function chooses."),
+    minds_wear: false,
+    build: |settings, among| {
+        Box::new(Chooser {
+            call: Call::of(&settings[VICTIM]),
+            pool: among.pool,
+            candidates: BTreeMap::new(),
+        })
+    },
+};
+
+/// Keeps the candidates for a function that sees them all at each choice.
+struct Chooser {
+    call: Call,
+    pool: u64,
+    candidates: BTreeMap<u32, victim::Candidate>,
+}
+
+impl Chooser {
+    /// Gives the place of the function's choice among the candidates.
+    fn ask(&self, py: Python, now: Now) -> PyResult<usize> {
+        let shown = self.candidates.values().map(|segment| {
             let candidate = Candidate {
-                pool,
-                block: unit.row,
-                live: unit.live,
-                dead: unit.dead,
-                erases: unit.erases,
-                age: now.age - unit.changed,
-                order: unit.sealed,
+                pool: self.pool,
+                block: segment.row,
+                live: segment.live,
+                dead: segment.dead,
+                erases: segment.erases,
+                age: now.age - segment.changed,
+                order: segment.sealed,
             };
             Bound::new(py, candidate)
         });
         let shown = shown.collect::<PyResult<Vec<_>>>()?;
-        let answer = self.function.bind(py).call1((PyList::new(py, &shown)?,))?;
+        let answer = self
+            .call
+            .function
+            .bind(py)
+            .call1((PyList::new(py, &shown)?,))?;
         let place = shown.iter().position(|candidate| candidate.is(&answer));
         let wanted = "one of the candidates that it was just given";
-        place.ok_or_else(|| self.bad_answer("gc.victim", &answer, wanted))
+        place.ok_or_else(|| self.call.bad_answer("gc.victim", &answer, wanted))
+    }
+}
+
+impl VictimPolicy for Chooser {
+    fn update(&mut self, candidate: &victim::Candidate) {
+        self.candidates.insert(candidate.row, *candidate);
     }
 
-    fn is_hot(&self, py: Python, page: PageHistory) -> PyResult<bool> {
+    fn remove(&mut self, row: u32) {
+        self.candidates.remove(&row);
+    }
+
+    fn choose(&mut self, now: Now, _: &mut Tally) -> Option<Choice> {
+        self.candidates.first_key_value()?;
+        let place = self.call.failure.guard(|py| self.ask(py, now));
+        Some(Choice {
+            row: *self.candidates.keys().nth(place)?,
+            examined: self.candidates.len() as u64,
+        })
+    }
+}
+
+/// Hot copies and cold ones each have a stream. What the function would take in a controller's RAM
+/// is not known.
+const ASKS_IF_HOT: Placement = Placement {
+    about: About::new(
+        "function",
+        "A Python function tells hot copies from cold ones.",
+    ),
+    streams: |_| 3,
+    has_history: true,
+    build: |settings, _| {
+        Box::new(Classifier {
+            call: Call::of(&settings[PLACEMENT]),
+            pages: HashMap::new(),
+            writes: 0,
+        })
+    },
+};
+
+struct Classifier {
+    call: Call,
+    /// A page's writes, and the count of all writes at its last.
+    pages: HashMap<Lpn, (u64, u64)>,
+    writes: u64,
+}
+
+impl PlacementPolicy for Classifier {
+    fn place_write(&mut self, lpn: Lpn, _: Sender, _: &mut Tally) -> usize {
+        self.writes += 1;
+        let page = self.pages.entry(lpn).or_default();
+        *page = (page.0 + 1, self.writes);
+        0
+    }
+
+    fn place_copy(&mut self, lpn: Lpn, _: Reclaimed, _: &mut Tally) -> usize {
+        let (writes, last) = self.pages.get(&lpn).copied().unwrap_or_default();
         let page = LivePage {
-            logical: page.lpn,
-            writes: page.writes,
-            age: page.age,
+            logical: lpn.0,
+            writes,
+            age: self.writes - last,
         };
-        let answer = self.function.bind(py).call1((page,))?;
-        let wanted = "True for a hot page or False for a cold one";
-        (answer.extract()).map_err(|_| self.bad_answer("gc.separation", &answer, wanted))
-    }
-
-    /// Puts the function in `custom`, and gives the built-in value that stands in for it.
-    pub fn install(
-        &self,
-        key: &str,
-        custom: &mut Custom,
-        failure: &Failure,
-    ) -> Result<&'static str> {
-        let (name, failure) = (self.name.clone(), failure.clone());
-        let own = Self {
-            name: name.clone(),
-            function: Python::attach(|py| self.function.clone_ref(py)),
-        };
-        match key {
-            "gc.victim" => {
-                let call = Box::new(move |pool, all: &[_], now| {
-                    failure.guard(|py| own.choose(py, pool, all, now))
-                });
-                custom.victim = Some(Arc::new(Function { name, call }));
-                Ok("greedy")
-            }
-            "gc.separation" => {
-                let call = Box::new(move |page| failure.guard(|py| own.is_hot(py, page)));
-                custom.is_hot = Some(Arc::new(Function { name, call }));
-                Ok("copies")
-            }
-            _ => Err(Error::input(format!(
-                "{key} can't be a function; only gc.victim and gc.separation can"
-            ))),
-        }
+        let is_hot = self.call.failure.guard(|py| {
+            let answer = self.call.function.bind(py).call1((page,))?;
+            let wanted = "True for a hot page or False for a cold one";
+            (answer.extract()).map_err(|_| self.call.bad_answer("gc.separation", &answer, wanted))
+        });
+        if is_hot { 1 } else { 2 }
     }
 }

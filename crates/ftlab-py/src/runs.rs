@@ -4,13 +4,19 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use ftlab_sim::metrics::{Perfetto, Window};
-use ftlab_sim::{Config, Error, Logs, Result, Run, Shelf, Trace};
+use ftlab_core::{Error, Result};
+use ftlab_drive::REPORT;
+use ftlab_ftl::SCHEME;
+use ftlab_nand::TIMING;
+use ftlab_run::config::{START, STEADY};
+use ftlab_run::metrics::{Perfetto, Window};
+use ftlab_run::{Config, Logs, Run, Shelf, Trace};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::policies::Failure;
-use crate::settings::{self, Given, GivenDevice};
+use crate::settings;
+use crate::settings::{Given, GivenDevice};
 use crate::watcher::Watcher;
 
 /// What `ftlab._api` asks for.
@@ -40,8 +46,9 @@ pub fn shelf(aged: &Aged, configs: &[Config]) -> Result<Shelf> {
     let Some((folder, build)) = aged.clone() else {
         return Ok(Shelf::default());
     };
-    let shares =
-        |config: &Config| config.settings.steady.shared && config.settings.precondition.is_aged();
+    let shares = |config: &Config| {
+        config.settings[STEADY].shared && config.settings[START].precondition.is_aged()
+    };
     match configs.iter().any(shares) {
         true => Ok(Shelf::in_folder(folder, build)),
         false => Err(Error::input(
@@ -56,16 +63,16 @@ impl Job {
         let device = settings::device(&self.device)?;
         let config = |given| {
             let mut config = settings::config(&device, given, failure)?;
-            let is_given = settings::is_given(given, "report.slowest");
+            let is_given = config.is_given("report.slowest");
             let settings = &mut config.settings;
-            if self.perfetto.is_some() && !settings.timing.enabled {
+            if self.perfetto.is_some() && !settings[TIMING].enabled {
                 return Err(Error::input(
                     "a Perfetto file shows times, and this run has none; set timing.enabled=true",
                 ));
             }
-            let is_unset = settings.report.slowest == 0 && !is_given;
-            if is_unset && settings.timing.enabled {
-                settings.report.slowest = self.slowest;
+            let is_unset = settings[REPORT].slowest == 0 && !is_given;
+            if is_unset && settings[TIMING].enabled {
+                settings[REPORT].slowest = self.slowest;
             }
             Ok(config)
         };
@@ -108,7 +115,7 @@ fn execute(job: &Job, watcher: &mut Watcher) -> Result<String> {
     }
     let mut reports = Vec::new();
     for (run, config) in runs.iter().zip(&configs) {
-        let ftl = config.settings.ftl.name;
+        let ftl = config.settings[SCHEME].name();
         let mut progress = |phase, done, total| watcher.go_on(ftl, phase, done, total);
         let mut report = json!(run.execute_with(&mut shelf, &mut logs, &mut progress)?);
         if let Some(steps) = logs.take_steps() {
@@ -124,7 +131,10 @@ fn describe(job: &Job, watcher: &mut Watcher) -> Result<String> {
     let configs = job.configs(&watcher.failure)?;
     let mut set_up = |phase, done, total| watcher.go_on("", phase, done, total);
     let mut described = vec![Value::Null; configs.len()];
-    let reading: Vec<_> = configs.iter().map(|c| c.settings.trace.to_json()).collect();
+    let reading: Vec<_> = configs
+        .iter()
+        .map(|c| c.settings.to_json().remove("trace"))
+        .collect();
     // The trace is opened once for each way of reading it.
     while let Some(first) = described.iter().position(Value::is_null) {
         let trace = Trace::open(&job.trace, &configs[first].settings, &mut set_up)?;

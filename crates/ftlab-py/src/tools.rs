@@ -3,12 +3,15 @@
 mod figures;
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use ftlab_sim::warning::Warning;
-use ftlab_sim::{Config, Device, Error, Progress, Result, Trace};
-use ftlab_trace::tools::{Stats, Target, Writer};
+use ftlab_core::warning::Warning;
+use ftlab_core::{Error, Result};
+use ftlab_ftl::{MAPPING, Sizes};
+use ftlab_run::{Config, Device, Progress, Trace};
+use ftlab_tools::{Stats, Target, Writer};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -53,7 +56,7 @@ fn stats(py: Python<'_>, task: Task, progress: Option<Py<PyAny>>) -> PyResult<St
             trace.stream(config, STATS_SETTINGS, false, progress)?,
             &config.settings,
         );
-        let entries = settings.mapping.cache / settings.mapping.entry_size;
+        let entries = settings[MAPPING].cache / settings[MAPPING].entry_size;
         let mut stats = Stats::new(settings.unit_size(), entries);
         stream.for_each(progress, |request| {
             stats.add(request);

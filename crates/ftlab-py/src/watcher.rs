@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use ftlab_sim::{Error, Phase};
+use ftlab_core::Error;
+use ftlab_run::Phase;
 use pyo3::prelude::*;
 
 use crate::errors::exception;
@@ -35,7 +36,7 @@ impl Watcher {
     pub fn watch<T: Send>(
         &mut self,
         py: Python<'_>,
-        work: impl FnOnce(&mut Self) -> ftlab_sim::Result<T> + Send,
+        work: impl FnOnce(&mut Self) -> ftlab_core::Result<T> + Send,
     ) -> PyResult<T> {
         let outcome = py.detach(|| work(self));
         let failure = self.failure.take();

@@ -1,7 +1,7 @@
-//! Block I/O requests for ftlab, read from trace files or generated.
+//! Block I/O requests for ftlab, read from trace files.
 //!
-//! A [`TraceFile`] and a [`Workload`] each give a [`Source`] of [`Request`]s, and a [`Layout`]
-//! places a trace's volumes in a drive's one address space.
+//! A [`TraceFile`] gives a [`Source`] of requests, and a [`Layout`] places its volumes in a drive's
+//! one address space.
 //!
 //! ```text
 //! input ────────► text ─────────► format ─────────► part ─────────► trace
@@ -13,18 +13,13 @@ mod error;
 mod format;
 mod input;
 mod part;
-mod request;
-mod rng;
+mod source;
 mod stage;
-mod synth;
 mod text;
-pub mod tools;
 mod trace;
 
 pub use error::{Error, Progress, Result};
 pub use format::options::{Event, Join, Options, Shape};
 pub use format::{ColumnMap, Format, RowFilter, Thousands, TimeUnit, Units};
-pub use request::{Op, Request, Source};
-pub use rng::Rng;
-pub use synth::*;
+pub use source::{BATCH, Source};
 pub use trace::{Layout, Summary, TraceFile, Volume};

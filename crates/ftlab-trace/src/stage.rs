@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::request::BATCH;
-use crate::{Request, Result};
+use ftlab_core::Request;
+
+use crate::{BATCH, Result};
 
 /// Unlike a [`Source`](crate::Source), a stage does a bounded amount of work at each call and may
 /// give nothing, so that its caller can show progress and be interrupted.

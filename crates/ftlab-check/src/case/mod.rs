@@ -3,11 +3,12 @@
 mod requests;
 mod settings;
 
-use ftlab_sim::config::Settings;
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::{Geometry, OpKind};
-use ftlab_sim::{Drive, Result};
-use ftlab_trace::{Request, Rng};
+use ftlab_core::settings::Settings;
+use ftlab_core::{Request, Result, Rng};
+use ftlab_drive::Drive;
+use ftlab_ftl::{Caches, SCHEME, Scheme, Sizes};
+use ftlab_nand::{Geometry, OpKind, TIMING};
+use ftlab_run::defaults;
 
 /// A list of requests ends once it has cost this many flash operations.
 const MOST_OPERATIONS: u64 = 15_000;
@@ -49,12 +50,18 @@ impl Case {
     }
 
     pub fn geometry(&self) -> Geometry {
-        Geometry::new(&self.settings).expect("a case has a legal geometry")
+        self.settings
+            .geometry()
+            .expect("a case has a legal geometry")
     }
 
     /// Whether the scheme heeds a setting.
     pub fn uses(&self, key: &str) -> bool {
-        settings::applies(self.settings.ftl, key)
+        settings::applies(&self.settings[SCHEME], key)
+    }
+
+    pub fn has_own_buffer(&self) -> bool {
+        self.settings[SCHEME].caches == Caches::MapAndData
     }
 
     /// Whether the scheme has Parallel-DFTL's queues.
@@ -88,7 +95,7 @@ impl Case {
     /// Each logical page that a request touches, and how many of its bytes.
     pub fn pages_of(&self, request: &Request) -> Vec<(u64, u64)> {
         let geometry = self.geometry();
-        let (size, end) = (geometry.page_size(), request.offset + request.size);
+        let (size, end) = (geometry.mapped_size(), request.offset + request.size);
         let covered = |page: u64| end.min((page + 1) * size) - request.offset.max(page * size);
         (request.offset / size..end.div_ceil(size))
             .map(|page| (page % geometry.logical_pages(), covered(page)))
@@ -97,10 +104,15 @@ impl Case {
 
     /// Channel time for so many bytes, rounded once.
     pub(crate) fn transfer_ns(&self, bytes: u64) -> u64 {
-        ((bytes * self.settings.timing.byte) as f64 / 1000.0).round() as u64
+        ((bytes * self.settings[TIMING].byte) as f64 / 1000.0).round() as u64
     }
 }
 
 fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
     values[rng.below(values.len() as u64) as usize]
+}
+
+/// All that are built in.
+pub fn schemes() -> impl Iterator<Item = &'static Scheme> {
+    Vec::from_iter(defaults()[SCHEME].all()).into_iter()
 }

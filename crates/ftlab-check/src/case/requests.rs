@@ -1,7 +1,7 @@
 //! Random requests, in phases that each have their own pattern, mix and pace.
 
-use ftlab_sim::nand::Geometry;
-use ftlab_trace::{Op, Request, Rng};
+use ftlab_core::{Op, Request, Rng};
+use ftlab_nand::Geometry;
 
 use super::pick;
 
@@ -24,7 +24,7 @@ enum Pattern {
 }
 
 pub fn draw(geometry: &Geometry, rng: &mut Rng) -> Vec<Request> {
-    let (page_size, mut requests, mut arrival_ns) = (geometry.page_size(), Vec::new(), 0);
+    let (page_size, mut requests, mut arrival_ns) = (geometry.mapped_size(), Vec::new(), 0);
     for _ in 0..PHASES {
         let skewed = Pattern::Skewed(1 + rng.below(geometry.logical_pages().div_ceil(8)));
         use Pattern::{End, Hoarding, OnePlane, Sequential, Uniform};

@@ -1,12 +1,13 @@
 //! Random legal settings.
 
-use ftlab_sim::config::{Named, Settings};
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::Geometry;
-use ftlab_sim::{Config, Device};
-use ftlab_trace::Rng;
+use ftlab_core::Rng;
+use ftlab_core::settings::{Part, SEED, Settings};
+use ftlab_ftl::{MAPPING, SCHEME, Scheme, Sizes};
+use ftlab_nand::{GEOMETRY, Geometry, PACKING};
+use ftlab_run::{Config, Device, defaults};
 
 use super::pick;
+use crate::schemes;
 
 /// Each key and the values drawn for it; repeat a value to favour it. New settings go here.
 const TABLE: &[(&str, &str)] = &[
@@ -85,7 +86,7 @@ const ATTEMPTS: u32 = 10_000;
 pub fn draw(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> (Settings, Geometry) {
     (0..ATTEMPTS)
         .find_map(|_| attempt(scheme, units, rng))
-        .unwrap_or_else(|| panic!("{} refuses all settings that were drawn", scheme.name))
+        .unwrap_or_else(|| panic!("{} refuses all settings that were drawn", scheme.about.name))
 }
 
 fn attempt(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> Option<(Settings, Geometry)> {
@@ -93,20 +94,22 @@ fn attempt(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> Option<(Settin
         .filter(|(key, _)| applies(scheme, key))
         .map(|(key, values)| (*key, pick(rng, &values.split(' ').collect::<Vec<_>>())))
         .collect();
-    let config = Config::new(&Device::default(), &given);
+    let mut known = defaults();
+    known.declare(scheme.about.tables);
+    let config = Config::over(known, &Device::default(), &given);
     let mut settings = config.expect("the table holds legal values").settings;
-    settings.ftl = scheme;
+    settings[SCHEME].choose(scheme);
     settings.fix_for_scheme();
-    settings.seed = rng.below(1 << 32);
-    let page = settings.geometry.page_size;
+    settings[SEED].seed = rng.below(1 << 32);
+    let page = settings[GEOMETRY].page_size;
     if units > 1 {
-        (settings.mapping.unit, settings.geometry.page_size) = (Some(page), page * units);
-        settings.mapping.page_buffers = pick(rng, &[1, 2, 2, 5]);
+        (settings[PACKING].unit, settings[GEOMETRY].page_size) = (Some(page), page * units);
+        settings[PACKING].page_buffers = pick(rng, &[1, 2, 2, 5]);
     }
     if (scheme.check)(&settings).is_err() {
-        settings.mapping.cache = least_cache(&settings)? + pick(rng, &[0, 0, page - 1, 3 * page]);
+        settings[MAPPING].cache = least_cache(&settings)? + pick(rng, &[0, 0, page - 1, 3 * page]);
     }
-    let raw = Geometry::new(&settings).ok()?.raw_pages();
+    let raw = settings.geometry().ok()?.raw_pages();
     if raw > MOST_RAW_PAGES {
         return None;
     }
@@ -115,12 +118,12 @@ fn attempt(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> Option<(Settin
     let geometry = (raw / 20 + 1..=most_logical.min(raw - 1))
         .rev()
         .find_map(|logical| {
-            settings.geometry.spare = Some(1.0 - (logical as f64 + 0.5) / raw as f64);
-            let geometry = Geometry::new(&settings).ok()?;
+            settings[GEOMETRY].spare = Some(1.0 - (logical as f64 + 0.5) / raw as f64);
+            let geometry = settings.geometry().ok()?;
             (scheme.has_enough_spare)(&settings, &geometry).then_some(geometry)
         })?;
     if std::env::var_os("FTLAB_SEED").is_some() {
-        let (cache, pages) = (settings.mapping.cache, geometry.logical_pages());
+        let (cache, pages) = (settings[MAPPING].cache, geometry.logical_pages());
         eprintln!("{given:?}, {cache} bytes of cache, {pages} logical pages");
     }
     Some((settings, geometry))
@@ -130,8 +133,8 @@ fn attempt(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> Option<(Settin
 fn least_cache(settings: &Settings) -> Option<u64> {
     let mut trial = settings.clone();
     let mut is_legal = |cache| {
-        trial.mapping.cache = cache;
-        (trial.ftl.check)(&trial).is_ok()
+        trial[MAPPING].cache = cache;
+        (trial[SCHEME].check)(&trial).is_ok()
     };
     let (mut refused, mut legal) = (0, 1 << 30);
     while legal - refused > 1 {
@@ -145,5 +148,5 @@ fn least_cache(settings: &Settings) -> Option<u64> {
 
 /// A key that some scheme claims is drawn only for those that do.
 pub fn applies(scheme: &Scheme, key: &str) -> bool {
-    scheme.uses(key) || !<&Scheme>::all().iter().any(|other| other.uses(key))
+    scheme.heeds(key) || !schemes().any(|other| other.heeds(key))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use ftlab_sim::nand::{BlockId, Geometry, Lpn, Operation, Owner, Ppn};
-use ftlab_trace::{Op, Request};
+use ftlab_core::{Op, Request};
+use ftlab_nand::{BlockId, Geometry, Lpn, Operation, Owner, Ppn};
 
 use crate::{Case, Record};
 
@@ -47,7 +47,7 @@ impl Copies {
             return Vec::new();
         }
         (case.pages_of(request).into_iter())
-            .filter(|&(_, bytes)| bytes == self.geometry.page_size())
+            .filter(|&(_, bytes)| bytes == self.geometry.mapped_size())
             .filter_map(|(lpn, _)| Some(self.places.remove(&key(Owner::Data(Lpn(lpn))))?.0))
             .collect()
     }

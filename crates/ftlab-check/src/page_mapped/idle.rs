@@ -1,6 +1,7 @@
 //! Nothing waits without a reason: a needless wait is a wrong latency that breaks no other rule.
 
-use ftlab_sim::nand::{Cause, OpKind, Owner};
+use ftlab_core::Op;
+use ftlab_nand::{Cause, OpKind, Owner, TIMING};
 
 use super::copies::Copies;
 use super::order::copy_ready_ns;
@@ -35,7 +36,7 @@ pub fn never_idle(case: &Case, record: &Record) {
                 "its die had work and idled from {due_ns}: {op:#?}"
             );
             if let (OpKind::Read, Some((from, _))) = (op.kind, span(op).bus_ns) {
-                let sensed_ns = start_ns + case.settings.timing.read;
+                let sensed_ns = start_ns + case.settings[TIMING].read;
                 assert!(
                     is_busy(sensed_ns, from),
                     "waited for an idle channel: {op:#?}"
@@ -60,7 +61,7 @@ fn surely_ready_ns(case: &Case, record: &Record) -> Vec<u64> {
     let mut trimmed_ns = vec![0; case.geometry().blocks() as usize];
     let (mut translated_ns, mut data_ns, mut ready) = (0, 0, Vec::new());
     for ((done, ops), accepted_ns) in record.by_request().zip(record.accepted_ns(case)) {
-        let is_trim = done.request.op == ftlab_trace::Op::Trim;
+        let is_trim = done.request.op == Op::Trim;
         for op in ops {
             let unseen_ns = match (op.kind, op.cause) {
                 (OpKind::Erase, _) if is_trim => translated_ns,

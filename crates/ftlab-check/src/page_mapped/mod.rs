@@ -9,6 +9,8 @@ pub mod service;
 pub mod units;
 pub mod victims;
 
+use ftlab_drive::HOST;
+
 use crate::{Case, Record};
 
 /// All that holds for the case's scheme but [`victims::check`], which needs a case of its own.
@@ -17,10 +19,10 @@ pub fn check(case: &Case, record: &Record) {
     order::copies(case, record);
     order::translation_after_data(case, record);
     separation::hot_and_cold_apart(case, record);
-    if case.settings.host.flush_at_end {
+    if case.settings[HOST].flush_at_end {
         // The log puts a flush down to the last request, which doesn't wait for it.
         let mut unflushed = case.clone();
-        unflushed.settings.host.flush_at_end = false;
+        unflushed.settings[HOST].flush_at_end = false;
         requests(&unflushed, &Record::of(&unflushed));
     } else {
         requests(case, record);
@@ -29,7 +31,7 @@ pub fn check(case: &Case, record: &Record) {
 
 /// What each request does, and waits for.
 fn requests(case: &Case, record: &Record) {
-    let is_buffered = case.uses("buffer.access");
+    let is_buffered = case.has_own_buffer();
     if !is_buffered {
         service::data_operations(case, record);
     }

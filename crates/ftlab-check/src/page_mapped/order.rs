@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use ftlab_sim::nand::{Cause, OpKind, Owner};
-use ftlab_trace::Op;
+use ftlab_core::Op;
+use ftlab_ftl::{MAPPING, Sizes};
+use ftlab_nand::{Cause, GEOMETRY, OpKind, Owner};
 
 use super::copies::{Copies, page};
 use super::service::{serves_host, translates};
@@ -51,12 +52,12 @@ pub fn copies(case: &Case, record: &Record) {
 }
 
 fn entries_per_page(case: &Case) -> u64 {
-    case.settings.geometry.page_size / case.settings.address_size()
+    case.settings[GEOMETRY].page_size / case.settings.address_size()
 }
 
 /// The log doesn't show the cache, so this checks the entries that a page is sure to name.
 pub fn translation_after_data(case: &Case, record: &Record) {
-    let (mapping, per_page) = (&case.settings.mapping, entries_per_page(case));
+    let (mapping, per_page) = (&case.settings[MAPPING], entries_per_page(case));
     let holds_one = mapping.cache / mapping.entry_size == 1 && !case.has_queues();
     let saves_all = mapping.batch_update || holds_one;
     // For each translation page, when the newest copy of each of its logical pages was programmed.
@@ -158,7 +159,7 @@ pub fn translations_in_turn(case: &Case, record: &Record) {
         }
     }
     changes.sort_unstable();
-    let (limit, mut in_flight) = (case.settings.mapping.concurrency as i64, 0);
+    let (limit, mut in_flight) = (case.settings[MAPPING].concurrency as i64, 0);
     for (time_ns, change) in changes {
         in_flight += change;
         assert!(

@@ -1,6 +1,7 @@
 //! Each of Parallel-DFTL's three queues has no more operations under way than its depth.
 
-use ftlab_sim::nand::{Cause, Operation};
+use ftlab_nand::{Cause, Operation};
+use ftlab_schemes::PARALLEL;
 
 use super::service::serves_host;
 use crate::record::span;
@@ -8,7 +9,7 @@ use crate::{Case, Record};
 
 pub fn within_depth(case: &Case, record: &Record) {
     // The default depth is more than the dies can run at once.
-    let Some(depth) = case.settings.parallel.queue_depth else {
+    let Some(depth) = case.settings[PARALLEL].queue_depth else {
         return;
     };
     let queues: [fn(&Operation) -> bool; 3] = [

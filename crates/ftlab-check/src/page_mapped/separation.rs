@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use ftlab_sim::config::{GcUnit, Separation, Victim};
-use ftlab_sim::nand::{Cause, OpKind, Operation, Owner};
+use ftlab_ftl::gc::{GC, GcUnit, PLACEMENT, VICTIM};
+use ftlab_nand::{Cause, OpKind, Operation, Owner};
+use ftlab_schemes::HOT_TABLE;
 
 use super::copies::page;
 use crate::{Case, Record};
@@ -42,7 +43,7 @@ impl HotTable {
 /// Each data program, and the stream that it belongs in.
 fn streams<'r>(case: &Case, record: &'r Record) -> Vec<(&'r Operation, Stream)> {
     let mut table = HotTable {
-        size: case.settings.weco.table_size as usize,
+        size: case.settings[HOT_TABLE].table_size as usize,
         rows: Vec::new(),
     };
     let programs = record
@@ -69,11 +70,11 @@ fn streams<'r>(case: &Case, record: &'r Record) -> Vec<(&'r Operation, Stream)> 
 
 /// The log doesn't show what ageing left in the table, so such a case passes unjudged.
 pub fn hot_and_cold_apart(case: &Case, record: &Record) {
-    if case.settings.gc.separation != Separation::Weco || !case.ageing.is_empty() {
+    if case.settings[PLACEMENT].name() != "weco" || !case.ageing.is_empty() {
         return;
     }
     let geometry = case.geometry();
-    let width = match case.settings.gc.unit {
+    let width = match case.settings[GC].unit {
         GcUnit::Block => 1,
         GcUnit::Stripe => geometry.planes(),
     };
@@ -83,7 +84,7 @@ pub fn hot_and_cold_apart(case: &Case, record: &Record) {
         let (row, plane) = geometry.row_and_plane(op.block);
         let (pool, position) = (plane / width, page(op).0 * width + plane % width);
         // WECO closes stale units early. The check of its victims judges when.
-        if position == 0 && case.settings.gc.victim == Victim::Weco {
+        if position == 0 && case.settings[VICTIM].name() == "weco" {
             open.retain(|&at, &mut open_row| {
                 at.1 == Stream::Host || at != (pool, stream) && (at.0, open_row) != (pool, row)
             });

@@ -1,7 +1,7 @@
 //! What a request costs in data operations, and when it is acknowledged.
 
-use ftlab_sim::nand::{Cause, Lpn, OpKind, Operation, Owner};
-use ftlab_trace::{Op, Request};
+use ftlab_core::{Op, Request};
+use ftlab_nand::{Cause, GEOMETRY, Lpn, OpKind, Operation, Owner};
 
 use super::copies::{Copies, page};
 use crate::record::span;
@@ -22,7 +22,7 @@ fn bus_ns(op: &Operation) -> u64 {
 /// Every read of a page's data is of a live copy, and only the host's transfer part of a page.
 pub fn live_and_whole(case: &Case, record: &Record) {
     let mut copies = Copies::at_start(case, record);
-    let page_ns = case.transfer_ns(case.settings.geometry.page_size);
+    let page_ns = case.transfer_ns(case.settings[GEOMETRY].page_size);
     for (done, ops) in record.by_request() {
         let moves_data = |op: &&Operation| op.kind != OpKind::Erase && op.cause != Cause::OobRead;
         for op in ops.iter().filter(moves_data) {
@@ -71,7 +71,7 @@ pub fn data_operations(case: &Case, record: &Record) {
 }
 
 fn called_for(case: &Case, copies: &Copies, request: &Request) -> Vec<(OpKind, Cause, Owner, u64)> {
-    let page_size = case.settings.geometry.page_size;
+    let page_size = case.settings[GEOMETRY].page_size;
     let (page_ns, mut ops) = (case.transfer_ns(page_size), Vec::new());
     for (lpn, bytes) in case.pages_of(request) {
         let owner = Owner::Data(Lpn(lpn));

@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use ftlab_sim::Drive;
-use ftlab_sim::nand::{Cause, Lpn, OpKind, Operation};
+use ftlab_drive::Drive;
+use ftlab_nand::{Cause, Lpn, OpKind, Operation, TIMING};
 
 use super::copies::page;
 use super::service::{serves_host, translates};
@@ -40,7 +40,7 @@ fn reads_old_data(op: &Operation) -> bool {
 /// data under a partial write. Gives the number of units followed.
 pub fn copies(case: &Case, record: &Record) -> usize {
     let mut untimed = case.settings.clone();
-    untimed.timing.enabled = false;
+    untimed[TIMING].enabled = false;
     let mut twin = Drive::new(&untimed, case.filled, false).unwrap();
     for request in &case.ageing {
         twin.precondition(request).unwrap();

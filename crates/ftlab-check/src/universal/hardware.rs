@@ -5,11 +5,11 @@ mod watchers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ftlab_sim::config::{Suspend, TimingSettings};
-use ftlab_sim::nand::{OpKind, Operation};
+use ftlab_nand::{GEOMETRY, OpKind, Operation, Suspend, TIMING, TimingSettings};
 
 use crate::record::span;
 use crate::{Case, Record};
+
 pub use choices::choices;
 pub use watchers::explanations_and_energy;
 
@@ -34,7 +34,7 @@ pub(crate) fn by_die<'r>(
 /// Each channel's transfers in order of time.
 pub(crate) fn by_channel(case: &Case, record: &Record) -> Vec<Vec<(u64, u64)>> {
     let geometry = case.geometry();
-    let mut channels = vec![Vec::new(); case.settings.geometry.channels as usize];
+    let mut channels = vec![Vec::new(); case.settings[GEOMETRY].channels as usize];
     for op in &record.operations {
         channels[geometry.locate(op.block).channel as usize].extend(span(op).bus_ns);
     }
@@ -112,7 +112,7 @@ pub fn one_at_a_time(case: &Case, record: &Record) {
         }
         for write in &writes {
             let (from, to) = held(write);
-            let can_stop = stop_ns(&case.settings.timing, write[0].kind).is_some();
+            let can_stop = stop_ns(&case.settings[TIMING], write[0].kind).is_some();
             let loaded = span(write[write.len() - 1])
                 .bus_ns
                 .map_or(from, |bus| bus.1);
@@ -152,7 +152,7 @@ fn may_run_as_one(case: &Case, turn: &[&Operation]) {
         (op.kind, span(op).start_ns) == (first.kind, span(first).start_ns) && op.id >= op.group()
     };
     assert!(
-        case.settings.timing.multi_plane
+        case.settings[TIMING].multi_plane
             && planes.collect::<BTreeSet<_>>().len() == turn.len()
             && pages.len() <= 1
             && turn.iter().all(is_alike),
@@ -161,8 +161,8 @@ fn may_run_as_one(case: &Case, turn: &[&Operation]) {
 }
 
 pub fn durations(case: &Case, record: &Record) {
-    let timing = &case.settings.timing;
-    let page_ns = case.transfer_ns(case.settings.geometry.page_size);
+    let timing = &case.settings[TIMING];
+    let page_ns = case.transfer_ns(case.settings[GEOMETRY].page_size);
     for ops in by_die(case, record).values() {
         let (reads, writes) = reads_and_writes(ops);
         for turn in &reads {

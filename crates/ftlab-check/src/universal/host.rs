@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use ftlab_drive::HOST;
+
 use crate::record::span;
 use crate::{Case, Record};
 
@@ -21,7 +23,7 @@ pub fn queue_depth(case: &Case, record: &Record) {
             case.pages_of(request).len() as u64,
             "pages of {done:#?}"
         );
-        let full = finishes.len() as u64 == case.settings.host.queue_depth;
+        let full = finishes.len() as u64 == case.settings[HOST].queue_depth;
         let Reverse(room_ns) = full.then(|| finishes.pop()).flatten().unwrap_or(Reverse(0));
         let due_ns = request.arrival_ns.max(room_ns);
         assert_eq!(done.start_ns, due_ns, "queue depth not kept: {done:#?}");

@@ -7,6 +7,8 @@ pub mod ram;
 pub mod repeats;
 pub mod totals;
 
+use ftlab_nand::TIMING;
+
 use crate::{Case, Record};
 
 pub fn check(case: &Case, record: &Record) {
@@ -21,7 +23,7 @@ pub fn check(case: &Case, record: &Record) {
     ram::within_budget(case, record);
 
     let mut untimed = case.clone();
-    untimed.settings.timing.enabled = false;
+    untimed.settings[TIMING].enabled = false;
     let untimed = Record::of(&untimed);
     repeats::same_untimed(case, record, &untimed);
     // With timing off no request queues, so RAM was seen after each one.

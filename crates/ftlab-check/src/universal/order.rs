@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ftlab_sim::nand::OpKind;
+use ftlab_nand::OpKind;
 
 use crate::Record;
 use crate::record::span;

@@ -1,7 +1,8 @@
 //! What must not change when a case is run again.
 
-use ftlab_sim::nand::Operation;
-use ftlab_sim::timing::Span;
+use ftlab_ftl::buffer::BUFFER;
+use ftlab_nand::{Operation, TIMING};
+use ftlab_timing::Span;
 
 use crate::record::span;
 use crate::{Case, Record};
@@ -37,8 +38,8 @@ pub fn same_again(case: &Case, record: &Record) {
 
 /// Only merged loads, idle work and reads from page buffers depend on the clock.
 pub fn same_untimed(case: &Case, record: &Record, untimed: &Record) {
-    let reads_buffers = case.settings.timing.read_from_buffers && case.geometry().packs_units();
-    if !case.has_queues() && !case.settings.buffer.idle_flush && !reads_buffers {
+    let reads_buffers = case.settings[TIMING].read_from_buffers && case.geometry().packs_units();
+    if !case.has_queues() && !case.settings[BUFFER].idle_flush && !reads_buffers {
         assert_same_operations(record, untimed, "with timing off");
     }
 }

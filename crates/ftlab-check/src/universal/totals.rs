@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use ftlab_sim::config::{Replay, Settings};
-use ftlab_sim::nand::{Cause, OpKind};
-use ftlab_trace::Rng;
+use ftlab_core::Rng;
+use ftlab_core::settings::{SEED, Settings};
+use ftlab_drive::{CONTROLLER, HOST, REPORT, Replay};
+use ftlab_nand::{Cause, GEOMETRY, OpKind};
+use ftlab_synth::WORKLOAD;
 
 use crate::logged::{Logged, number};
 use crate::{Case, Record};
@@ -42,7 +44,7 @@ pub fn report_equals_logs(case: &Case) {
         logged
     };
     let whole = run(&settings);
-    settings.host.warmup = settings.seed % request_count(case);
+    settings[HOST].warmup = settings[SEED].seed % request_count(case);
     let counted = run(&settings);
     for logged in [&whole, &counted] {
         load_figures(&settings, logged, &whole);
@@ -53,13 +55,13 @@ pub fn report_equals_logs(case: &Case) {
         "request", "kind", "cause", "block", "page", "start_ns", "end_ns",
     ];
     let mut expected = whole.ops.rows(columns);
-    expected.retain(|row| number(row[0]) >= settings.host.warmup);
+    expected.retain(|row| number(row[0]) >= settings[HOST].warmup);
     assert!(
         counted.ops.rows(columns) == expected,
         "warm-up changed the operations"
     );
     let columns = ["id", "offset", "arrival_ns", "start_ns", "finish_ns"];
-    let expected = &whole.requests.rows(columns)[settings.host.warmup as usize..];
+    let expected = &whole.requests.rows(columns)[settings[HOST].warmup as usize..];
     assert!(
         counted.requests.rows(columns) == expected,
         "warm-up changed the requests"
@@ -72,13 +74,13 @@ fn request_count(case: &Case) -> u64 {
 
 fn workload(case: &Case) -> Settings {
     let (mut settings, geometry) = (case.settings.clone(), case.geometry());
-    let mut rng = Rng::new(settings.seed, 1);
-    let size = 512 * (1 + rng.below(2 * geometry.page_size() / 512));
-    settings.workload.size = Some(size.min(geometry.capacity()));
-    settings.workload.requests = request_count(case).into();
-    (settings.workload.read_ratio, settings.workload.trim_ratio) = (0.25, 0.05);
-    settings.report.slowest = request_count(case);
-    settings.host.replay = [Replay::Timed, Replay::Closed][rng.below(2) as usize];
+    let mut rng = Rng::new(settings[SEED].seed, 1);
+    let size = 512 * (1 + rng.below(2 * geometry.mapped_size() / 512));
+    settings[WORKLOAD].size = Some(size.min(geometry.capacity()));
+    settings[WORKLOAD].requests = request_count(case).into();
+    (settings[WORKLOAD].read_ratio, settings[WORKLOAD].trim_ratio) = (0.25, 0.05);
+    settings[REPORT].slowest = request_count(case);
+    settings[HOST].replay = [Replay::Timed, Replay::Closed][rng.below(2) as usize];
     settings
 }
 
@@ -108,7 +110,7 @@ fn flash_figures(case: &Case, Logged { report, ops, .. }: &Logged) {
             assert_eq!(counts.of(cause), count, "reported {kind}s for {cause:?}");
         }
     }
-    let programmed = (flash.programs.total() * case.settings.geometry.page_size) as f64;
+    let programmed = (flash.programs.total() * case.settings[GEOMETRY].page_size) as f64;
     let amplification = programmed / report.host.bytes_written as f64;
     assert_near(
         report.write_amplification,
@@ -171,7 +173,7 @@ fn translation_figures(settings: &Settings, logged: &Logged) {
     let times = logged.requests.numbers(["start_ns", "finish_ns"]);
     let past_controller = times
         .iter()
-        .map(|row| row[1] - row[0] - settings.timing.command);
+        .map(|row| row[1] - row[0] - settings[CONTROLLER].command);
     let service_us = past_controller.sum::<u64>() as f64 / 1e3;
     let meters = &logged.report.translation_us;
     let waits =
@@ -250,7 +252,7 @@ fn load_figures(
     let within = |row: &[u64; 2]| row[1].min(to_ns).saturating_sub(row[0].max(from_ns));
     let sending_ns = transfers.iter().map(within).sum();
     let busy = |busy_ns: u64, parts: u64| busy_ns as f64 / parts as f64 / span_ns;
-    let geometry = &settings.geometry;
+    let geometry = &settings[GEOMETRY];
     let dies = geometry.channels * geometry.packages * geometry.dies;
     assert_near(
         report.busy.dies,

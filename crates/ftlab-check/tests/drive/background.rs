@@ -4,16 +4,19 @@
 use std::collections::HashMap;
 
 use ftlab_check::{Case, Record, page_mapped, universal};
-use ftlab_sim::Drive;
-use ftlab_sim::config::{BufferPolicy, Named, Recovery, Settings, Suspend};
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::{Cause, Geometry, OpKind};
-use ftlab_trace::{Op, Rng};
+use ftlab_core::settings::{Named, Part, Settings};
+use ftlab_core::{Op, Rng};
+use ftlab_drive::{CONTROLLER, CUT, Drive, HOST};
+use ftlab_ftl::buffer::{BUFFER, BufferPolicy};
+use ftlab_ftl::gc::{GC, IDLE_GC};
+use ftlab_ftl::{Caches, RECOVERY, Recovery, SCHEME, Scheme, Sizes};
+use ftlab_nand::{Cause, GEOMETRY, OpKind, PACKING, Suspend, TIMING};
+use ftlab_schemes::WRITE_THROUGH;
 
 use crate::{add_buffer, add_flushes, for_each_scheme};
 
 fn maps_pages(scheme: &Scheme) -> bool {
-    scheme.uses("power.recovery")
+    scheme.recovers
 }
 
 fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
@@ -25,35 +28,36 @@ fn refit(case: &mut Case, change: impl FnOnce(&mut Settings)) {
     let logical = case.geometry().logical_pages();
     let settings = &mut case.settings;
     change(settings);
-    let logical = logical.next_multiple_of(settings.units_per_page().unwrap()) as f64;
+    let logical = logical.next_multiple_of(settings.geometry().unwrap().units_per_page()) as f64;
     loop {
-        let raw = Geometry::new(settings).unwrap().raw_pages() as f64;
-        settings.geometry.spare = Some(1.0 - (logical + 0.5) / raw);
-        if (settings.ftl.has_enough_spare)(settings, &Geometry::new(settings).unwrap()) {
+        let raw = settings.geometry().unwrap().raw_pages() as f64;
+        settings[GEOMETRY].spare = Some(1.0 - (logical + 0.5) / raw);
+        if (settings[SCHEME].has_enough_spare)(settings, &settings.geometry().unwrap()) {
             return;
         }
-        settings.geometry.blocks = settings.geometry.blocks.map(|blocks| blocks + 1);
+        settings[GEOMETRY].blocks = settings[GEOMETRY].blocks.map(|blocks| blocks + 1);
     }
 }
 
 fn pace(case: &mut Case) {
-    refit(case, |settings| settings.gc.paced = true);
+    refit(case, |settings| settings[GC].paced = true);
 }
 
 /// Several units to a flash page, and dies that reorder their work, as in the presets.
 fn modernise(case: &mut Case, rng: &mut Rng) {
     refit(case, |settings| {
-        let (geometry, units) = (&mut settings.geometry, 2 + rng.below(3));
-        settings.mapping.unit = Some(geometry.page_size);
-        settings.mapping.page_buffers = pick(rng, &[1, 2, 6]);
+        let units = 2 + rng.below(3);
+        settings[PACKING].unit = Some(settings[GEOMETRY].page_size);
+        settings[PACKING].page_buffers = pick(rng, &[1, 2, 6]);
+        let geometry = &mut settings[GEOMETRY];
         geometry.page_size *= units;
         geometry.pages = geometry.pages.div_ceil(units);
-        (settings.timing.multi_plane, settings.timing.suspend) = (true, Suspend::Both);
+        (settings[TIMING].multi_plane, settings[TIMING].suspend) = (true, Suspend::Both);
     });
 }
 
 fn collect_when_idle(case: &mut Case, rng: &mut Rng) {
-    let gc = &mut case.settings.gc;
+    let gc = &mut case.settings[IDLE_GC];
     gc.idle = true;
     gc.idle_delay = pick(rng, &[0, 10_000, 1_000_000]);
     gc.idle_target = pick(rng, &[0.0, 0.5, 1.0]);
@@ -68,7 +72,7 @@ fn collect_when_idle(case: &mut Case, rng: &mut Rng) {
 }
 
 fn add_link(case: &mut Case, rng: &mut Rng) {
-    case.settings.host.bandwidth = Some(pick(rng, &[1_000_000, 33_000_001, 3_200_000_000]));
+    case.settings[HOST].bandwidth = Some(pick(rng, &[1_000_000, 33_000_001, 3_200_000_000]));
 }
 
 /// Pacing, idle collection or both; and at times today's flash, a link, a buffer and flushes.
@@ -94,8 +98,8 @@ fn vary(case: &mut Case, rng: &mut Rng) {
         modernise(case, rng);
     }
     let settings = &mut case.settings;
-    settings.mapping.write_through =
-        settings.ftl.uses("mapping.write_through") && rng.below(3) == 0;
+    settings[WRITE_THROUGH].write_through =
+        settings[SCHEME].heeds("mapping.write_through") && rng.below(3) == 0;
 }
 
 #[test]
@@ -128,14 +132,14 @@ fn idle_collection_keeps_the_rules() {
 #[test]
 fn an_idle_step_is_a_page_or_an_erase_for_each_die() {
     let mut steps = 0;
-    let is_page = |scheme: &Scheme| scheme.name == "page";
+    let is_page = |scheme: &Scheme| scheme.about.name == "page";
     for_each_scheme(40, is_page, |mut case, rng| {
         collect_when_idle(&mut case, rng);
-        case.settings.host.flush_at_end = false;
+        case.settings[HOST].flush_at_end = false;
         // Steps are told apart by their times.
-        let timing = &mut case.settings.timing;
+        let timing = &mut case.settings[TIMING];
         (timing.program, timing.erase) = (timing.program.max(1), timing.erase.max(1));
-        let dies = case.geometry().planes() / case.settings.geometry.planes;
+        let dies = case.geometry().planes() / case.settings[GEOMETRY].planes;
         let record = Record::of(&case);
         let mut by_step = HashMap::<u64, u64>::new();
         for op in record
@@ -159,7 +163,7 @@ fn an_idle_step_is_a_page_or_an_erase_for_each_die() {
 fn idle_work_ends_whatever_the_target() {
     for_each_scheme(8, maps_pages, |mut case, rng| {
         vary(&mut case, rng);
-        let gc = &mut case.settings.gc;
+        let gc = &mut case.settings[IDLE_GC];
         (gc.idle, gc.idle_target, gc.idle_live) = (true, 1.0, 1.0);
         let mut drive = started(&case);
         for &request in &case.requests {
@@ -185,11 +189,11 @@ fn all_of_it_together_survives_cut_after_cut() {
     for_each_scheme(15, maps_pages, |mut case, rng| {
         vary(&mut case, rng);
         let settings = &mut case.settings;
-        settings.power.cut_operation = Some(1 << 40);
-        if settings.mapping.write_through {
-            settings.power.recovery = Recovery::Directory;
+        settings[CUT].cut_operation = Some(1 << 40);
+        if settings[WRITE_THROUGH].write_through {
+            settings[RECOVERY].recovery = Recovery::Directory;
         }
-        let may_lose = settings.buffer.size > 0 || settings.ftl.uses("buffer.access");
+        let may_lose = settings[BUFFER].size > 0 || settings[SCHEME].caches == Caches::MapAndData;
         let mut drive = started(&case);
         for &request in &case.requests {
             // Halfway through a pause, idle collection is under way.
@@ -226,12 +230,12 @@ fn data_crosses_the_link_in_turn_with_any_scheme() {
 
 /// Writes cross in the order accepted, before their own programs. Reads end as they have crossed.
 fn crossings(case: &Case, record: &Record) {
-    let rate = case.settings.host.bandwidth.unwrap() as f64;
+    let rate = case.settings[HOST].bandwidth.unwrap() as f64;
     let (mut accepted_ns, mut inward_ns) = (0, 0);
     let (mut usable_ns, mut outward) = (Vec::new(), Vec::new());
     for done in &record.completions {
         let crossing_ns = (done.request.size as f64 * 1e9 / rate).round() as u64;
-        accepted_ns = done.start_ns.max(accepted_ns) + case.settings.timing.command;
+        accepted_ns = done.start_ns.max(accepted_ns) + case.settings[CONTROLLER].command;
         let mut ready_ns = accepted_ns;
         match done.request.op {
             Op::Write => {

@@ -1,8 +1,10 @@
 //! Each write buffer, in front of each scheme.
 
 use ftlab_check::{Case, Record, universal};
-use ftlab_sim::config::BufferPolicy;
-use ftlab_sim::nand::{Cause, OpKind};
+use ftlab_core::Op;
+use ftlab_ftl::buffer::{BUFFER, BufferPolicy};
+use ftlab_ftl::{Caches, SCHEME};
+use ftlab_nand::{Cause, OpKind};
 
 use crate::{add_buffer, add_flushes, for_each_scheme};
 
@@ -24,14 +26,14 @@ fn keeps_the_rules(policy: BufferPolicy) {
 /// A scheme's own buffer may take the padding in, and program it later.
 fn pads_only_if_it_should(case: &Case, record: &Record) {
     let programs = |cause| record.counts.get(OpKind::Program, cause);
-    if case.settings.buffer.policy != BufferPolicy::Bplru {
+    if case.settings[BUFFER].policy != BufferPolicy::Bplru {
         assert_eq!(programs(Cause::Padding), 0);
     }
-    if !case.settings.ftl.uses("buffer.access") {
+    if case.settings[SCHEME].caches != Caches::MapAndData {
         let writes = record
             .completions
             .iter()
-            .filter(|done| done.request.op == ftlab_trace::Op::Write);
+            .filter(|done| done.request.op == Op::Write);
         assert!(programs(Cause::Host) <= writes.map(|done| done.pages).sum());
     }
 }

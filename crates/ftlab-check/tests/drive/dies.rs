@@ -1,12 +1,14 @@
 //! Page types, multi-plane operations, reads first and suspension, in random combinations.
 
-use ftlab_check::universal::{self, hardware};
-use ftlab_check::{Case, Record, page_mapped};
-use ftlab_sim::Drive;
-use ftlab_sim::config::{BufferPolicy, Named, Suspend};
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::{OpKind, Operation};
-use ftlab_trace::Rng;
+use ftlab_check::universal::hardware;
+use ftlab_check::{Case, Record, page_mapped, universal};
+use ftlab_core::Rng;
+use ftlab_core::settings::{Named, SEED};
+use ftlab_drive::{CUT, Drive, HOST};
+use ftlab_ftl::buffer::{BUFFER, BufferPolicy};
+use ftlab_ftl::gc::{GC, IDLE_GC};
+use ftlab_ftl::{SCHEME, Scheme};
+use ftlab_nand::{GEOMETRY, OpKind, Operation, Suspend, TIMING};
 
 use crate::{add_buffer, for_each_scheme};
 
@@ -16,7 +18,7 @@ fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
 
 fn vary(case: &mut Case, rng: &mut Rng) {
     case.requests.truncate(800);
-    let (timing, types) = (&mut case.settings.timing, 2 + rng.below(3));
+    let (timing, types) = (&mut case.settings[TIMING], 2 + rng.below(3));
     let mut by_type = |ns: u64| {
         let times = (0..types).map(|_| ns + rng.below(ns + 1)).collect();
         (rng.below(2) == 0).then_some(times)
@@ -36,7 +38,7 @@ fn vary(case: &mut Case, rng: &mut Rng) {
 
 /// Cells that take no time would hide the order of a die's choices.
 fn take_time(case: &mut Case) {
-    let timing = &mut case.settings.timing;
+    let timing = &mut case.settings[TIMING];
     for (ns, instead) in [
         (&mut timing.read, 25_000),
         (&mut timing.program, 200_000),
@@ -60,7 +62,7 @@ fn every_scheme_keeps_the_rules_of_a_chip_and_the_order_of_its_data() {
             let record = Record::of(&case);
             universal::check(&case, &record);
             hardware::explanations_and_energy(&case);
-            if case.settings.ftl.uses("power.recovery") && case.settings.buffer.size == 0 {
+            if case.settings[SCHEME].recovers && case.settings[BUFFER].size == 0 {
                 page_mapped::order::copies(&case, &record);
                 page_mapped::order::translation_after_data(&case, &record);
             }
@@ -78,12 +80,13 @@ fn every_die_chooses_as_the_manual_says() {
         |mut case, rng| {
             take_time(&mut case);
             vary(&mut case, rng);
-            let timing = &mut case.settings.timing;
+            let has_one_plane = case.settings[GEOMETRY].planes == 1;
+            let timing = &mut case.settings[TIMING];
             // A plain die starts at once, before it has seen all the work of an instant.
-            timing.reads_first |= !timing.multi_plane || case.settings.geometry.planes == 1;
+            timing.reads_first |= !timing.multi_plane || has_one_plane;
             let record = Record::of(&case);
             hardware::choices(&case, &record);
-            let timing = &case.settings.timing;
+            let timing = &case.settings[TIMING];
             for op in &record.operations {
                 joined[op.kind as usize] += u64::from(op.group() != op.id);
                 let cells_ns =
@@ -106,17 +109,21 @@ fn every_die_chooses_as_the_manual_says() {
 
 #[test]
 fn and_so_with_mapping_units_a_link_and_collection_in_steps() {
-    let maps_pages = |scheme: &Scheme| scheme.uses("power.recovery");
+    let maps_pages = |scheme: &Scheme| scheme.recovers;
     for_each_scheme(6, maps_pages, |plain, rng| {
-        let mut case = Case::draw_with_units(plain.settings.ftl, plain.settings.seed, 4);
+        let mut case = Case::draw_with_units(
+            plain.settings[SCHEME].chosen(),
+            plain.settings[SEED].seed,
+            4,
+        );
         take_time(&mut case);
         vary(&mut case, rng);
         let (geometry, settings) = (case.geometry(), &mut case.settings);
-        settings.timing.reads_first = true;
-        settings.host.bandwidth = pick(rng, &[None, Some(200_000_000)]);
-        (settings.gc.idle, settings.gc.idle_delay) = (rng.below(2) == 0, 10_000);
-        settings.gc.paced = true;
-        settings.gc.paced = (settings.ftl.has_enough_spare)(settings, &geometry);
+        settings[TIMING].reads_first = true;
+        settings[HOST].bandwidth = pick(rng, &[None, Some(200_000_000)]);
+        (settings[IDLE_GC].idle, settings[IDLE_GC].idle_delay) = (rng.below(2) == 0, 10_000);
+        settings[GC].paced = true;
+        settings[GC].paced = (settings[SCHEME].has_enough_spare)(settings, &geometry);
         let record = Record::of(&case);
         hardware::one_at_a_time(&case, &record);
         hardware::durations(&case, &record);
@@ -150,17 +157,17 @@ fn run(case: &Case) -> (Drive, Record) {
 
 #[test]
 fn a_power_cut_tears_all_that_is_under_way_and_loses_nothing() {
-    let recovers = |scheme: &Scheme| scheme.uses("power.recovery");
+    let recovers = |scheme: &Scheme| scheme.recovers;
     for_each_scheme(10, recovers, |mut case, rng| {
         vary(&mut case, rng);
-        case.settings.power.cut_operation = Some(1 << 40);
+        case.settings[CUT].cut_operation = Some(1 << 40);
         let whole = run(&case).1.operations;
         // The longest are those that were suspended.
         let some = (0..4).filter_map(|_| whole.get(rng.below(whole.len().max(1) as u64) as usize));
         let Some(victim) = some.max_by_key(|op| times(op).1 - times(op).0) else {
             return;
         };
-        let power = &mut case.settings.power;
+        let power = &mut case.settings[CUT];
         (power.cut_operation, power.cut_time) = match rng.below(2) {
             0 => (Some(victim.id), None),
             _ => (None, Some(times(victim).0.midpoint(times(victim).1))),
@@ -182,7 +189,7 @@ fn a_power_cut_tears_all_that_is_under_way_and_loses_nothing() {
         // A program that holds its die and waits for the channel is torn too.
         assert!(loss.torn_programs >= under_way(OpKind::Program), "{loss:?}");
         assert!(loss.torn_erases >= under_way(OpKind::Erase), "{loss:?}");
-        let is_buffered = case.settings.buffer.size > 0 || case.uses("buffer.access");
+        let is_buffered = case.settings[BUFFER].size > 0 || case.has_own_buffer();
         assert!(is_buffered || loss.lost.is_empty(), "{loss:?}");
     });
 }

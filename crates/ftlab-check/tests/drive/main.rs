@@ -8,10 +8,11 @@ mod units;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use ftlab_check::Case;
-use ftlab_sim::config::{BufferPolicy, Named};
-use ftlab_sim::ftl::Scheme;
-use ftlab_trace::{Op, Request, Rng};
+use ftlab_check::{Case, schemes};
+use ftlab_core::{Op, Request, Rng};
+use ftlab_ftl::Scheme;
+use ftlab_ftl::buffer::{BUFFER, BufferPolicy};
+use ftlab_nand::GEOMETRY;
 
 /// A few cases of each scheme that `wanted` lets through; `FTLAB_CASES` sets how many.
 fn for_each_scheme(
@@ -24,11 +25,14 @@ fn for_each_scheme(
         Some(seed) => seed..seed + 1,
         None => 0..number("FTLAB_CASES").unwrap_or(cases),
     };
-    for &scheme in <&Scheme>::all().iter().filter(|scheme| wanted(scheme)) {
+    for scheme in schemes().filter(|scheme| wanted(scheme)) {
         for seed in seeds.clone() {
             let run = || test(Case::draw(scheme, seed), &mut Rng::new(seed, 7));
             catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-                eprintln!("failed: {}; replay it with FTLAB_SEED={seed}", scheme.name);
+                eprintln!(
+                    "failed: {}; replay it with FTLAB_SEED={seed}",
+                    scheme.about.name
+                );
                 resume_unwind(panic)
             });
         }
@@ -37,11 +41,11 @@ fn for_each_scheme(
 
 /// From one page to a few blocks.
 fn add_buffer(case: &mut Case, policy: BufferPolicy, rng: &mut Rng) {
-    let geometry = &case.settings.geometry;
+    let geometry = case.settings[GEOMETRY].clone();
     let most = [2, geometry.pages, 4 * geometry.pages][rng.below(3) as usize];
-    case.settings.buffer.size = (1 + rng.below(most)) * geometry.page_size;
-    case.settings.buffer.policy = policy;
-    case.settings.buffer.reads = rng.below(2) == 1;
+    case.settings[BUFFER].size = (1 + rng.below(most)) * geometry.page_size;
+    case.settings[BUFFER].policy = policy;
+    case.settings[BUFFER].reads = rng.below(2) == 1;
     // Padding multiplies the work by the size of a block.
     let requests = match policy {
         BufferPolicy::Bplru => 2000 / geometry.pages as usize,

@@ -3,25 +3,28 @@
 
 use std::collections::HashMap;
 
-use ftlab_check::{Case, Record};
-use ftlab_sim::config::{BufferPolicy, Named, Recovery};
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::{Cause, Lpn, OpKind, Operation, Owner};
-use ftlab_sim::{Completion, Config, Device, Drive, PowerLoss};
-use ftlab_trace::{Op, Request, Rng};
+use ftlab_check::{Case, Record, schemes};
+use ftlab_core::settings::{Named, Part};
+use ftlab_core::{Op, Request, Rng};
+use ftlab_drive::{CUT, Completion, Drive, HOST, PowerLoss};
+use ftlab_ftl::buffer::{BUFFER, BufferPolicy};
+use ftlab_ftl::{Caches, MAPPING, MapHome, RECOVERY, Recovery, SCHEME, Scheme};
+use ftlab_nand::{Cause, Lpn, OpKind, Operation, Owner, TIMING};
+use ftlab_run::{Config, Device};
+use ftlab_schemes::WRITE_THROUGH;
 
 use crate::{add_buffer, add_flushes, flush_at, for_each_scheme};
 
 pub fn recovers(scheme: &Scheme) -> bool {
-    scheme.uses("power.recovery")
+    scheme.recovers
 }
 
 pub fn saves_its_map(scheme: &Scheme) -> bool {
-    scheme.uses("power.save_interval") || scheme.uses("pcm.read")
+    scheme.map_home != MapHome::Ram
 }
 
 pub fn is_buffered(case: &Case) -> bool {
-    case.settings.buffer.size > 0 || case.settings.ftl.uses("buffer.access")
+    case.settings[BUFFER].size > 0 || case.settings[SCHEME].caches == Caches::MapAndData
 }
 
 pub fn started(case: &Case) -> Drive {
@@ -46,7 +49,7 @@ pub struct Outcome {
 
 pub fn cut_at(case: &Case, operation: u64) -> Outcome {
     let mut case = case.clone();
-    case.settings.power.cut_operation = Some(operation);
+    case.settings[CUT].cut_operation = Some(operation);
     let mut drive = started(&case);
     for &request in &case.requests {
         drive.submit(request).unwrap();
@@ -100,7 +103,8 @@ fn loses_only_what_was_in_ram(case: &Case, outcome: &Outcome) {
         );
     }
     // Behind two buffers, a later program may still be of an older write.
-    let has_two = case.settings.buffer.size > 0 && case.settings.ftl.uses("buffer.access");
+    let has_two =
+        case.settings[BUFFER].size > 0 && case.settings[SCHEME].caches == Caches::MapAndData;
     let before_recovery = outcome
         .operations
         .iter()
@@ -137,9 +141,9 @@ pub fn small_case(ftl: &str, more: &[(&str, &str)]) -> Case {
     let mut settings = Config::new(&Device::default(), &[&base, more].concat())
         .unwrap()
         .settings;
-    settings.mapping.cache = match ftl {
+    settings[MAPPING].cache = match ftl {
         "cdftl" => 1024 + 48,
-        _ if settings.ftl.uses("buffer.access") => 5 * 1024,
+        _ if settings[SCHEME].caches == Caches::MapAndData => 5 * 1024,
         _ => 48,
     };
     let mut rng = Rng::new(1, 0);
@@ -167,13 +171,17 @@ pub fn small_case(ftl: &str, more: &[(&str, &str)]) -> Case {
 pub fn at_every_operation(case: &Case, mut judge: impl FnMut(Outcome)) {
     let whole = Record::of(case);
     let copies = whole.counts.get(OpKind::Program, Cause::DataCollection);
-    assert!(copies > 0, "{} never moved a page", case.settings.ftl.name);
+    assert!(
+        copies > 0,
+        "{} never moved a page",
+        case.settings[SCHEME].name()
+    );
     (0..whole.operations.len() as u64).for_each(|operation| judge(cut_at(case, operation)));
 }
 
 fn scans_at_every_operation(more: &[(&str, &str)]) {
-    for scheme in <&Scheme>::all().iter().filter(|scheme| recovers(scheme)) {
-        let (case, mut torn) = (small_case(scheme.name, more), [0; 2]);
+    for scheme in schemes().filter(|scheme| recovers(scheme)) {
+        let (case, mut torn) = (small_case(scheme.about.name, more), [0; 2]);
         at_every_operation(&case, |outcome| {
             loses_only_what_was_in_ram(&case, &outcome);
             torn = [
@@ -181,7 +189,7 @@ fn scans_at_every_operation(more: &[(&str, &str)]) {
                 torn[1] + outcome.loss.torn_erases,
             ];
         });
-        assert!(!torn.contains(&0), "{}: {torn:?}", scheme.name);
+        assert!(!torn.contains(&0), "{}: {torn:?}", scheme.about.name);
     }
 }
 
@@ -214,26 +222,23 @@ fn behind_a_buffer_it_loses_only_what_was_in_ram() {
 /// Saved once, the directory soon points only into blocks that have been reused.
 #[test]
 fn a_directory_loses_writes_and_never_gives_another_pages_data() {
-    for scheme in <&Scheme>::all()
-        .iter()
-        .filter(|scheme| saves_its_map(scheme))
-    {
+    for scheme in schemes().filter(|scheme| saves_its_map(scheme)) {
         let most_lost = ["0", "1000"].map(|interval| {
             let more = [
                 ("power.recovery", "directory"),
                 ("power.save_interval", interval),
             ];
             let mut most = 0;
-            at_every_operation(&small_case(scheme.name, &more), |outcome| {
+            at_every_operation(&small_case(scheme.about.name, &more), |outcome| {
                 most = most.max(outcome.loss.lost_pages);
             });
             most
         });
-        let is_stale = scheme.uses("power.save_interval");
+        let is_stale = scheme.heeds("power.save_interval");
         assert!(
             most_lost[0] > 0 && (most_lost[1] > most_lost[0]) == is_stale,
             "{}: {most_lost:?}",
-            scheme.name
+            scheme.about.name
         );
     }
 }
@@ -254,8 +259,8 @@ fn writing_through_loses_none_at_any_operation() {
 
 pub fn at_random_operations(case: &Case, rng: &mut Rng, judge: impl Fn(&Outcome)) {
     let mut armed = case.clone();
-    armed.settings.power.cut_operation = Some(1 << 40);
-    armed.settings.host.flush_at_end = false;
+    armed.settings[CUT].cut_operation = Some(1 << 40);
+    armed.settings[HOST].flush_at_end = false;
     let operations = Record::of(&armed).operations.len() as u64;
     for _ in 0..operations.min(3) {
         judge(&cut_at(case, rng.below(operations)));
@@ -263,7 +268,7 @@ pub fn at_random_operations(case: &Case, rng: &mut Rng, judge: impl Fn(&Outcome)
 }
 
 pub fn vary(case: &mut Case, rng: &mut Rng) {
-    case.settings.timing.enabled = rng.below(4) > 0;
+    case.settings[TIMING].enabled = rng.below(4) > 0;
     if let Some(&policy) = BufferPolicy::all().get(rng.below(9) as usize) {
         add_buffer(case, policy, rng);
     }
@@ -316,15 +321,15 @@ fn no_forced_write_is_lost_behind_any_buffer() {
 fn writing_through_loses_nothing_on_any_device() {
     for_each_scheme(
         50,
-        |scheme| scheme.uses("mapping.write_through"),
+        |scheme| scheme.heeds("mapping.write_through"),
         |mut case, rng| {
-            case.settings.mapping.write_through = true;
-            case.settings.power.recovery = Recovery::Directory;
+            case.settings[WRITE_THROUGH].write_through = true;
+            case.settings[RECOVERY].recovery = Recovery::Directory;
             case.requests.truncate(1500);
             vary(&mut case, rng);
             at_random_operations(&case, rng, |outcome| {
                 assert!(
-                    case.settings.buffer.size > 0 || outcome.loss.lost.is_empty(),
+                    case.settings[BUFFER].size > 0 || outcome.loss.lost.is_empty(),
                     "{:?}",
                     outcome.loss
                 );
@@ -336,12 +341,12 @@ fn writing_through_loses_nothing_on_any_device() {
 /// Each cut finds what the recovery before it left. Some come straight after a flush request,
 /// when not even a buffer may lose anything.
 pub fn cut_after_cut(mut case: Case, rng: &mut Rng) {
-    let power = &mut case.settings.power;
-    power.cut_operation = Some(1 << 40);
-    if saves_its_map(case.settings.ftl) && rng.below(2) == 0 {
-        (power.recovery, power.save_interval) = (Recovery::Directory, rng.below(3) * 40);
+    case.settings[CUT].cut_operation = Some(1 << 40);
+    if saves_its_map(&case.settings[SCHEME]) && rng.below(2) == 0 {
+        let how = &mut case.settings[RECOVERY];
+        (how.recovery, how.save_interval) = (Recovery::Directory, rng.below(3) * 40);
     }
-    let may_lose = power.recovery == Recovery::Directory || is_buffered(&case);
+    let may_lose = case.settings[RECOVERY].recovery == Recovery::Directory || is_buffered(&case);
     let mut drive = started(&case);
     for &request in &case.requests {
         drive.submit(request).unwrap();
@@ -379,10 +384,10 @@ fn a_drive_survives_cut_after_cut() {
 fn a_flush_request_makes_acknowledged_writes_durable() {
     for_each_scheme(15, recovers, |mut case, rng| {
         vary(&mut case, rng);
-        case.settings.power.cut_operation = Some(1 << 40);
-        if saves_its_map(case.settings.ftl) && rng.below(2) == 0 {
-            case.settings.power.recovery = Recovery::Directory;
-            case.settings.power.save_interval = rng.below(2) * 1000;
+        case.settings[CUT].cut_operation = Some(1 << 40);
+        if saves_its_map(&case.settings[SCHEME]) && rng.below(2) == 0 {
+            case.settings[RECOVERY].recovery = Recovery::Directory;
+            case.settings[RECOVERY].save_interval = rng.below(2) * 1000;
         }
         let mut drive = started(&case);
         let count = 1 + rng.below(case.requests.len() as u64) as usize;

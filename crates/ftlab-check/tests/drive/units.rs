@@ -3,12 +3,15 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 
-use ftlab_check::{Case, Record, page_mapped, universal};
-use ftlab_sim::Drive;
-use ftlab_sim::config::{BufferPolicy, Named, Recovery, Suspend, Victim};
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::{Cause, Lpn, OpKind, Ppn};
-use ftlab_trace::{Op, Request, Rng};
+use ftlab_check::{Case, Record, page_mapped, schemes, universal};
+use ftlab_core::settings::{Named, Part, SEED};
+use ftlab_core::{Op, Request, Rng};
+use ftlab_drive::{Drive, HOST};
+use ftlab_ftl::buffer::BufferPolicy;
+use ftlab_ftl::gc::{GC, IDLE_GC, VICTIM};
+use ftlab_ftl::{Caches, MAPPING, RECOVERY, Recovery, SCHEME, Scheme};
+use ftlab_nand::{Cause, GEOMETRY, Lpn, OpKind, Ppn, Suspend, TIMING};
+use ftlab_schemes::WRITE_THROUGH;
 
 use crate::power::{
     at_every_operation, at_random_operations, cut_after_cut, forced_writes_survive, is_buffered,
@@ -19,7 +22,11 @@ use crate::{add_buffer, add_flushes, flush_at, for_each_scheme};
 fn for_each_case(cases: u64, wanted: fn(&Scheme) -> bool, test: impl Fn(Case, &mut Rng)) {
     for_each_scheme(cases, wanted, |plain, rng| {
         let units = [2, 3, 4, 4, 8, 64][rng.below(6) as usize];
-        let mut case = Case::draw_with_units(plain.settings.ftl, plain.settings.seed, units);
+        let mut case = Case::draw_with_units(
+            plain.settings[SCHEME].chosen(),
+            plain.settings[SEED].seed,
+            units,
+        );
         case.requests.truncate(1500);
         test(case, rng);
     });
@@ -29,13 +36,13 @@ fn for_each_case(cases: u64, wanted: fn(&Scheme) -> bool, test: impl Fn(Case, &m
 fn modernise(case: &mut Case, rng: &mut Rng) {
     let (geometry, settings) = (case.geometry(), &mut case.settings);
     let mut toss = || rng.below(2) == 0;
-    settings.gc.paced = true;
-    settings.gc.paced = (settings.ftl.has_enough_spare)(settings, &geometry);
-    (settings.gc.idle, settings.gc.idle_delay) = (toss(), 10_000);
-    settings.host.bandwidth = toss().then_some(400_000_000);
-    settings.timing.multi_plane = toss();
-    settings.timing.program_by_type = toss().then(|| vec![200_000, 500_000, 900_000]);
-    settings.timing.suspend = if toss() { Suspend::Both } else { Suspend::None };
+    settings[GC].paced = true;
+    settings[GC].paced = (settings[SCHEME].has_enough_spare)(settings, &geometry);
+    (settings[IDLE_GC].idle, settings[IDLE_GC].idle_delay) = (toss(), 10_000);
+    settings[HOST].bandwidth = toss().then_some(400_000_000);
+    settings[TIMING].multi_plane = toss();
+    settings[TIMING].program_by_type = toss().then(|| vec![200_000, 500_000, 900_000]);
+    settings[TIMING].suspend = if toss() { Suspend::Both } else { Suspend::None };
 }
 
 /// Between two erases, a block's pages are programmed in turn, and collection reads each once.
@@ -44,12 +51,12 @@ fn whole_pages_in_turn(case: &Case, record: &Record) {
     for op in &record.operations {
         let (next, collected) = blocks.entry(op.block.0).or_default();
         let page = op.page.map_or(0, |(page, _)| page);
-        assert!(page < case.settings.geometry.pages, "{op:?}");
+        assert!(page < case.settings[GEOMETRY].pages, "{op:?}");
         match (op.kind, op.cause) {
             (OpKind::Erase, _) => {
                 // WECO closes a stale block before it is full.
-                let is_full = next.is_none_or(|next| next == case.settings.geometry.pages);
-                assert!(is_full || case.settings.gc.victim == Victim::Weco);
+                let is_full = next.is_none_or(|next| next == case.settings[GEOMETRY].pages);
+                assert!(is_full || case.settings[VICTIM].name() == "weco");
                 (*next, *collected) = (Some(0), HashSet::new());
             }
             (OpKind::Program, _) => {
@@ -92,11 +99,13 @@ fn every_scheme_keeps_the_rules() {
 fn units_keep_the_order_that_their_data_requires() {
     // The others move units for reasons that the log does not show, or by the clock.
     let is_plain = |scheme: &Scheme| {
-        recovers(scheme) && !scheme.uses("buffer.access") && !scheme.uses("parallel.queue_depth")
+        recovers(scheme)
+            && scheme.caches != Caches::MapAndData
+            && !scheme.heeds("parallel.queue_depth")
     };
     let followed = Cell::new(0);
     for_each_case(12, is_plain, |mut case, _| {
-        case.settings.host.flush_at_end = false;
+        case.settings[HOST].flush_at_end = false;
         let record = Record::of(&case);
         page_mapped::units::reads(&record);
         followed.set(followed.get() + page_mapped::units::copies(&case, &record));
@@ -146,7 +155,7 @@ fn pages_to_sense(case: &Case, drive: &Drive, request: &Request) -> BTreeMap<(u6
 
 #[test]
 fn a_read_senses_each_flash_page_once_and_transfers_what_was_asked() {
-    let is_unbuffered = |scheme: &Scheme| recovers(scheme) && !scheme.uses("buffer.access");
+    let is_unbuffered = |scheme: &Scheme| recovers(scheme) && scheme.caches != Caches::MapAndData;
     for_each_case(10, is_unbuffered, |case, _| {
         let mut drive = started(&case);
         for request in &case.requests {
@@ -172,7 +181,7 @@ fn a_read_senses_each_flash_page_once_and_transfers_what_was_asked() {
                 })
                 .collect();
             sensed.sort_unstable();
-            let transfer_ns = |bytes: u64| (bytes * case.settings.timing.byte + 500) / 1000;
+            let transfer_ns = |bytes: u64| (bytes * case.settings[TIMING].byte + 500) / 1000;
             let expected = expected.into_iter();
             let expected: Vec<_> = expected
                 .map(|(at, bytes)| (at, transfer_ns(bytes)))
@@ -186,17 +195,17 @@ fn a_read_senses_each_flash_page_once_and_transfers_what_was_asked() {
 fn the_formula_equals_a_replayed_fill() {
     for_each_case(
         60,
-        |scheme| ["page", "dftl"].contains(&scheme.name),
+        |scheme| ["page", "dftl"].contains(&scheme.about.name),
         |mut case, _| {
             // The fill writes each translation page once, in order, after the data.
-            let mapping = &mut case.settings.mapping;
+            let mapping = &mut case.settings[MAPPING];
             (mapping.cache, mapping.batch_update, mapping.prefetch) = (1 << 20, true, 0);
             let geometry = case.geometry();
             let mut formula = Drive::new(&case.settings, case.filled, true).unwrap();
             let mut replayed = Drive::new(&case.settings, 0, true).unwrap();
             let write = |lpn| Request {
-                offset: lpn * geometry.page_size(),
-                size: geometry.page_size(),
+                offset: lpn * geometry.mapped_size(),
+                size: geometry.mapped_size(),
                 op: Op::Write,
                 ..flush_at(0)
             };
@@ -225,10 +234,10 @@ const TWO_UNITS: [(&str, &str); 3] = [
 
 #[test]
 fn a_cut_at_any_operation_tears_no_page_and_loses_no_acknowledged_write() {
-    for scheme in <&Scheme>::all().iter().filter(|scheme| recovers(scheme)) {
+    for scheme in schemes().filter(|scheme| recovers(scheme)) {
         for timed in ["true", "false"] {
             let more = [&TWO_UNITS[..], &[("timing.enabled", timed)]].concat();
-            let case = small_case(scheme.name, &more);
+            let case = small_case(scheme.about.name, &more);
             at_every_operation(&case, |outcome| {
                 assert_eq!(outcome.loss.torn_programs, 0);
                 assert!(is_buffered(&case) || outcome.loss.lost.is_empty());
@@ -256,11 +265,11 @@ fn no_forced_write_is_lost_behind_any_buffer() {
 
 #[test]
 fn writing_through_loses_nothing_on_any_device() {
-    let writes_through = |scheme: &Scheme| scheme.uses("mapping.write_through");
+    let writes_through = |scheme: &Scheme| scheme.heeds("mapping.write_through");
     for_each_case(20, writes_through, |mut case, rng| {
-        case.settings.mapping.write_through = true;
-        case.settings.power.recovery = Recovery::Directory;
-        case.settings.timing.enabled = rng.below(4) > 0;
+        case.settings[WRITE_THROUGH].write_through = true;
+        case.settings[RECOVERY].recovery = Recovery::Directory;
+        case.settings[TIMING].enabled = rng.below(4) > 0;
         at_random_operations(&case, rng, |outcome| assert_eq!(outcome.loss.lost, []));
     });
 }

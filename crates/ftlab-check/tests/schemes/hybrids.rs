@@ -1,11 +1,10 @@
 //! The schemes that map blocks.
 
-use ftlab_check::{Case, Record, block_mapped, for_each_case, universal};
-use ftlab_sim::Drive;
-use ftlab_sim::config::Named;
-use ftlab_sim::ftl::Scheme;
-use ftlab_sim::nand::{Cause, OpKind, Operation};
-use ftlab_trace::{Op, Request, Rng};
+use ftlab_check::{Case, Record, block_mapped, for_each_case, schemes, universal};
+use ftlab_core::settings::SEED;
+use ftlab_core::{Op, Request, Rng};
+use ftlab_drive::Drive;
+use ftlab_nand::{Cause, GEOMETRY, OpKind, Operation};
 
 use crate::scheme;
 
@@ -28,15 +27,13 @@ block_mapped_schemes!(block nftl bast fast superblock last);
 
 #[test]
 fn all_are_listed() {
-    let all = <&Scheme>::all()
-        .iter()
-        .filter(|scheme| scheme.maps_blocks());
-    assert!(all.map(|scheme| &scheme.name).eq(BLOCK_MAPPED));
+    let all = schemes().filter(|scheme| scheme.maps_blocks());
+    assert!(all.map(|scheme| &scheme.about.name).eq(BLOCK_MAPPED));
 }
 
 /// From a block's first page, stopping at page `end`.
 fn write(case: &Case, block: u64, blocks: u64, end: u64) -> Request {
-    let geometry = &case.settings.geometry;
+    let geometry = &case.settings[GEOMETRY];
     let first = block * geometry.pages;
     Request {
         arrival_ns: 0,
@@ -53,7 +50,7 @@ fn write(case: &Case, block: u64, blocks: u64, end: u64) -> Request {
 fn aligned_whole_block_overwrites_copy_no_page() {
     for name in BLOCK_MAPPED {
         for_each_case(scheme(name), |case| {
-            let (geometry, rng) = (case.geometry(), &mut Rng::new(case.settings.seed, 0));
+            let (geometry, rng) = (case.geometry(), &mut Rng::new(case.settings[SEED].seed, 0));
             let pages = geometry.logical_pages();
             let blocks = pages.div_ceil(geometry.pages_per_block());
             let mut drive = Drive::new(&case.settings, case.filled, true).unwrap();
@@ -77,7 +74,7 @@ fn the_formula_equals_a_replayed_fill() {
             case.ageing.clear();
             case.requests.truncate(200);
             let formula = Record::of(&case);
-            let blocks = 0..case.filled.div_ceil(case.settings.geometry.pages);
+            let blocks = 0..case.filled.div_ceil(case.settings[GEOMETRY].pages);
             case.ageing = blocks
                 .map(|block| write(&case, block, 1, case.filled))
                 .collect();

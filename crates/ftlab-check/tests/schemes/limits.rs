@@ -1,9 +1,10 @@
 //! Where one scheme or part must do just what another does.
 
 use ftlab_check::{Case, Record, for_each_case};
-use ftlab_sim::Drive;
-use ftlab_sim::config::{Allocation, Victim};
-use ftlab_sim::nand::{Cause, OpKind, Operation, Owner};
+use ftlab_drive::Drive;
+use ftlab_ftl::{MAPPING, SCHEME};
+use ftlab_nand::{Cause, OpKind, Operation, Owner};
+use ftlab_schemes::SCORE;
 
 use crate::scheme;
 
@@ -34,7 +35,7 @@ fn dftl_does_the_data_operations_of_page_until_collection() {
         case.ageing.clear();
         case.filled /= 2;
         let (mut dftl, dftl_collected) = data_operations(&case);
-        case.settings.ftl = scheme("page");
+        case.settings[SCHEME].choose(scheme("page"));
         let (mut page, page_collected) = data_operations(&case);
         if page_collected {
             dftl.truncate(page.len());
@@ -56,9 +57,10 @@ fn dftl_does_the_data_operations_of_page_until_collection() {
 fn weco_with_a_lambda_of_0_is_greedy() {
     for name in ["page", "dftl"] {
         for_each_case(scheme(name), |mut case| {
-            (case.settings.gc.victim, case.settings.weco.k_epsilon) = (Victim::Weco, 1e15);
+            case.settings.set("gc.victim", "weco");
+            case.settings[SCORE].k_epsilon = 1e15;
             let weco = Record::of(&case);
-            case.settings.gc.victim = Victim::Greedy;
+            case.settings.set("gc.victim", "greedy");
             assert_same(&weco.operations, &Record::of(&case).operations);
             weco.collected()
         });
@@ -84,9 +86,9 @@ fn wear_and_heat_from_preconditioning_count_like_any_other() {
 #[test]
 fn hat_does_the_flash_operations_of_page() {
     for_each_case(scheme("hat"), |mut case| {
-        case.settings.allocation.policy = Allocation::Dynamic;
+        case.settings.set("allocation.policy", "dynamic");
         let hat = Record::of(&case);
-        case.settings.ftl = scheme("page");
+        case.settings[SCHEME].choose(scheme("page"));
         assert_same(&hat.operations, &Record::of(&case).operations);
         hat.collected()
     });
@@ -96,9 +98,9 @@ fn hat_does_the_flash_operations_of_page() {
 fn hat_has_the_hits_and_misses_of_dftl_until_collection() {
     let (mut cases, mut compared) = (0, 0);
     for_each_case(scheme("dftl"), |mut case| {
-        case.settings.mapping.prefetch = 0;
+        case.settings[MAPPING].prefetch = 0;
         let mut drives = ["dftl", "hat"].map(|name| {
-            case.settings.ftl = scheme(name);
+            case.settings[SCHEME].choose(scheme(name));
             Drive::new(&case.settings, case.filled / 2, true).unwrap()
         });
         cases += 1;

@@ -5,9 +5,11 @@ mod limits;
 mod rules;
 mod victims;
 
-use ftlab_sim::config::Named;
-use ftlab_sim::ftl::Scheme;
+use ftlab_check::schemes;
+use ftlab_ftl::Scheme;
 
 fn scheme(name: &str) -> &'static Scheme {
-    Named::named(name).expect("the scheme is registered")
+    schemes()
+        .find(|scheme| scheme.about.name == name)
+        .expect("the scheme is registered")
 }

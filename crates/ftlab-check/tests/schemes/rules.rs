@@ -1,9 +1,8 @@
 //! One test for each scheme, so that they run side by side.
 
-use ftlab_check::{Record, for_each_case, page_mapped, universal};
-use ftlab_sim::config::Named;
-use ftlab_sim::ftl::Scheme;
-use ftlab_trace::{Op, Request};
+use ftlab_check::{Record, for_each_case, page_mapped, schemes, universal};
+use ftlab_core::{Op, Request};
+use ftlab_ftl::MAPPING;
 
 use crate::scheme;
 
@@ -14,7 +13,7 @@ fn keeps_the_rules(name: &str) {
         universal::check(&case, &record);
         page_mapped::check(&case, &record);
         budgeted += u64::from(case.uses("mapping.cache"));
-        reached += u64::from(record.most_cached_bytes == case.settings.mapping.cache);
+        reached += u64::from(record.most_cached_bytes == case.settings[MAPPING].cache);
         record.collected()
     });
     assert!(
@@ -49,8 +48,8 @@ page_mapped_schemes! {
 
 #[test]
 fn every_other_scheme_keeps_the_universal_rules() {
-    let all = <&Scheme>::all().iter().copied();
-    all.filter(|scheme| !PAGE_MAPPED.contains(&scheme.name) && !scheme.maps_blocks())
+    let all = schemes();
+    all.filter(|scheme| !PAGE_MAPPED.contains(&scheme.about.name) && !scheme.maps_blocks())
         .for_each(ftlab_check::check);
 }
 

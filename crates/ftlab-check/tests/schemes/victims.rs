@@ -2,6 +2,8 @@
 
 use ftlab_check::page_mapped::victims;
 use ftlab_check::{Record, for_each_case};
+use ftlab_ftl::Sizes;
+use ftlab_nand::GEOMETRY;
 
 use crate::scheme;
 
@@ -9,7 +11,7 @@ fn against_a_scan(name: &str, map_in_flash: bool) {
     let (mut cases, mut by_weco, mut by_levelling) = (0, 0, 0);
     for_each_case(scheme(name), |mut case| {
         victims::simplify(&mut case);
-        let entries = case.settings.geometry.page_size / case.settings.address_size();
+        let entries = case.settings[GEOMETRY].page_size / case.settings.address_size();
         let map_pages = case.geometry().logical_pages().div_ceil(entries);
         let record = Record::of(&case);
         let moved = victims::check(&case, &record, if map_in_flash { map_pages } else { 0 });

@@ -1,8 +1,9 @@
 //! The JSON of `ftlab trace stats`. A figure that the trace can't give is null.
 
-use ftlab_sim::config::Settings;
-use ftlab_trace::Op;
-use ftlab_trace::tools::Stats;
+use ftlab_core::Op;
+use ftlab_core::settings::Settings;
+use ftlab_ftl::{MAPPING, Sizes};
+use ftlab_tools::Stats;
 use serde_json::{Value, json};
 
 const SCHEMA: u32 = 1;
@@ -23,7 +24,7 @@ pub fn of(stats: &Stats, settings: &Settings, volumes: &[(String, u64)]) -> Valu
     let page_size = settings.unit_size();
     let [top_1, top_10, top_20] = locality.skew([1, 10, 20]);
     let curve = locality.miss_ratios().into_iter().map(|(entries, ratio)| {
-        let cache_bytes = entries.saturating_mul(settings.mapping.entry_size);
+        let cache_bytes = entries.saturating_mul(settings[MAPPING].entry_size);
         json!({"entries": entries, "cache_bytes": cache_bytes, "miss_ratio": ratio})
     });
     let volumes = (volumes.iter()).map(|(name, end)| json!({"name": name, "extent_bytes": end}));

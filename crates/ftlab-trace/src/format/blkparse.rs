@@ -1,12 +1,16 @@
 //! blkparse's text: `8,16 5 2 0.000001850 18615 Q R 1444645666 + 256 [java]`.
 
+use ftlab_core::Op;
+
 use super::row::is_one_of;
 use super::titles::Titles;
-use super::{Aside, Column, Grammar, Line, Notes, Parsed, Parser, Place, Record, Role, Row, Spec};
-use super::{TimeUnit, Units};
+use super::{
+    Aside, Column, Grammar, Line, Notes, Parsed, Parser, Place, Record, Role, Row, Spec, TimeUnit,
+    Units,
+};
+use crate::Event;
 use crate::text::number::is_number;
 use crate::text::{Cut, Fields, Splitter, words};
-use crate::{Event, Op};
 
 pub(super) static SPEC: Spec = Spec {
     name: "blkparse",

@@ -1,9 +1,13 @@
 //! blktrace's binary records, as Linux's `blktrace_api.h` lays them out.
 
-use super::{Aside, Grammar, Line, Notes, Parsed, Place, Problem, Record, Role, Spec};
-use super::{TimeUnit, Units, blkparse};
+use ftlab_core::Op;
+
+use super::{
+    Aside, Grammar, Line, Notes, Parsed, Place, Problem, Record, Role, Spec, TimeUnit, Units,
+    blkparse,
+};
 use crate::input::Bytes;
-use crate::{Event, Op, Result};
+use crate::{Event, Result};
 
 pub(super) static SPEC: Spec = Spec {
     name: "blktrace",

@@ -1,10 +1,11 @@
 //! CloudPhysics' virtual disks, as CSV: `1,5633898,2a,512,42932745`.
 
-use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
-use super::{TimeUnit, Units};
-use crate::Op;
-use crate::text::Fields;
-use crate::text::number;
+use ftlab_core::Op;
+
+use super::{
+    Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec, TimeUnit, Units,
+};
+use crate::text::{Fields, number};
 
 pub(super) static SPEC: Spec = Spec {
     name: "cloudphysics",

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Op;
+use ftlab_core::Op;
 
 const KEYS: [&str; COLUMNS] = ["time", "op", "offset", "size", "volume", "fua"];
 pub(super) const COLUMNS: usize = 6;

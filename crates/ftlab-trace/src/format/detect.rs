@@ -3,10 +3,9 @@
 use super::{FORMATS, Format, Grammar, TOO_LONG, blktrace, disksim, mqsim, table};
 use crate::error::{quote, report};
 use crate::input::Input;
-use crate::request::BATCH;
-use crate::text::number::{self, is_number};
-use crate::text::{Fields, Lines, MAX_LINE_BYTES, Splitter, words};
-use crate::{Error, Options, Progress, Result};
+use crate::text::number::is_number;
+use crate::text::{Fields, Lines, MAX_LINE_BYTES, Splitter, number, words};
+use crate::{BATCH, Error, Options, Progress, Result};
 
 /// Lines with content to look at: enough to outvote titles and damage.
 const SAMPLE_LINES: usize = 1000;

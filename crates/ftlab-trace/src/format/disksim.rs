@@ -1,11 +1,13 @@
 //! DiskSim's five columns, in milliseconds: `7961.833 0 20228336 8 0`.
 
-use super::short_cut::{self, Usual};
-use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
-use super::{SECTOR_BYTES, TimeUnit, Times, Units, mqsim};
-use crate::Op;
-use crate::text::number;
-use crate::text::{Fields, Scan};
+use ftlab_core::Op;
+
+use super::short_cut::Usual;
+use super::{
+    Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, SECTOR_BYTES, Spec, TimeUnit,
+    Times, Units, mqsim, short_cut,
+};
+use crate::text::{Fields, Scan, number};
 
 const READ_FLAG: u64 = 1;
 

@@ -1,12 +1,13 @@
 //! Windows event traces as xperf dumps them (Exchange, Build, TPC-C). Each kind of event has its
 //! own columns, which a header lists between `BeginHeader` and `EndHeader`.
 
+use ftlab_core::Op;
 use rustc_hash::FxHashSet;
 
 use super::row::is_one_of;
-use super::{Column, Grammar, Line, Parsed, Parser, Place, Problem, Record, Role, Row, Spec};
-use super::{TimeUnit, Units};
-use crate::Op;
+use super::{
+    Column, Grammar, Line, Parsed, Parser, Place, Problem, Record, Role, Row, Spec, TimeUnit, Units,
+};
 use crate::error::quote;
 use crate::text::number::{after_0x, is_number};
 use crate::text::{Cut, Fields, Splitter};
@@ -33,7 +34,7 @@ pub(super) static SPEC: Spec = Spec {
     },
 };
 
-/// In the order of [`Layout::at`]. A flush has only the first three.
+/// In the order of [`EventFields::at`]. A flush has only the first three.
 const NEEDED: [Column; 5] = [
     Column::new("TimeStamp", Role::Time),
     Column::new("ElapsedTime", Role::Response),
@@ -55,24 +56,24 @@ fn op(name: &[u8]) -> Option<Op> {
     found.map(|(_, op)| op)
 }
 
-struct Layout {
+struct EventFields {
     columns: Vec<Column>,
     at: Vec<usize>,
 }
 
-impl Layout {
-    fn new(op: Op, find: impl Fn(usize) -> Parsed<usize>) -> Parsed<Layout> {
+impl EventFields {
+    fn new(op: Op, find: impl Fn(usize) -> Parsed<usize>) -> Parsed<EventFields> {
         let needed = if op == Op::Flush { 3 } else { NEEDED.len() };
         let at = (0..needed).map(find).collect::<Parsed<Vec<_>>>()?;
         let mut columns = vec![Column::UNUSED; at.iter().max().map_or(0, |last| last + 1)];
         for (&index, column) in at.iter().zip(NEEDED) {
             columns[index] = column;
         }
-        Ok(Layout { columns, at })
+        Ok(EventFields { columns, at })
     }
 
-    fn declared(op: Op, fields: Fields) -> Parsed<Layout> {
-        Layout::new(op, |needed| {
+    fn declared(op: Op, fields: Fields) -> Parsed<EventFields> {
+        EventFields::new(op, |needed| {
             let name = NEEDED[needed].name;
             let found = fields.iter().position(|field| is_one_of(field, name));
             found.ok_or_else(|| {
@@ -85,11 +86,11 @@ impl Layout {
     }
 
     /// For a piece without its header. Newer dumps have a CPU before the request's pointer.
-    fn usual(op: Op, fields: Fields) -> Parsed<Layout> {
+    fn usual(op: Op, fields: Fields) -> Parsed<EventFields> {
         let pointer = 4 + usize::from(after_0x(fields.get(4)).is_none());
         let elapsed = pointer + if op == Op::Flush { 1 } else { 3 };
         let at = [1, elapsed, elapsed + 1, pointer + 1, pointer + 2];
-        Layout::new(op, |needed| Ok(at[needed]))
+        EventFields::new(op, |needed| Ok(at[needed]))
     }
 
     fn read<'a>(&self, op: Op, row: &Row<'a, '_>) -> Parsed<Line<'a>> {
@@ -114,7 +115,7 @@ struct Etw {
     splitter: Splitter,
     has_separator: bool,
     /// Indexed by [`Op`].
-    layouts: [Option<Layout>; 4],
+    layouts: [Option<EventFields>; 4],
     in_header: bool,
     /// The header's events, in lower case.
     declared: FxHashSet<Vec<u8>>,
@@ -155,14 +156,14 @@ impl Parser for Etw {
         let layout = &mut self.layouts[op as usize];
         if self.in_header && !is_number(fields.get(1)) || is_one_of(fields.get(1), "TimeStamp") {
             self.declared.insert(name.to_ascii_lowercase());
-            *layout = Some(Layout::declared(op, fields)?);
+            *layout = Some(EventFields::declared(op, fields)?);
             return Ok(Line::Other);
         }
         let usual;
         let layout = match layout {
             Some(declared) => &*declared,
             None => {
-                usual = Layout::usual(op, fields)?;
+                usual = EventFields::usual(op, fields)?;
                 &usual
             }
         };

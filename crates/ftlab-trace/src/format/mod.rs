@@ -15,6 +15,7 @@ mod fiu;
 mod header;
 mod mqsim;
 mod msr;
+mod names;
 pub mod options;
 mod record;
 mod row;

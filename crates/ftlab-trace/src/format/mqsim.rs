@@ -1,11 +1,14 @@
 //! The five columns of MQSim and SSDsim, in nanoseconds: `938513000 4 264719034 16 0`.
 
-use super::short_cut::{self, Usual};
-use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
-use super::{Format, SECTOR_BYTES, TimeUnit, Units, disksim};
-use crate::Op;
-use crate::text::number::{self, Flaw};
-use crate::text::{Fields, Scan};
+use ftlab_core::Op;
+
+use super::short_cut::Usual;
+use super::{
+    Column, Columns, Format, Grammar, Line, Parsed, Place, Record, Role, Row, SECTOR_BYTES, Spec,
+    TimeUnit, Units, disksim, short_cut,
+};
+use crate::text::number::Flaw;
+use crate::text::{Fields, Scan, number};
 
 pub(super) static SPEC: Spec = Spec {
     name: "mqsim",

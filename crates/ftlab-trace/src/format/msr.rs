@@ -1,10 +1,13 @@
 //! Microsoft Research Cambridge: `128166481075232275,rsrch,1,Write,281358336,45056,94872`.
 
+use ftlab_core::Op;
+
 use super::row::op_named;
-use super::short_cut::{self, Usual};
-use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
-use super::{TimeUnit, Units};
-use crate::Op;
+use super::short_cut::Usual;
+use super::{
+    Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec, TimeUnit, Units,
+    short_cut,
+};
 use crate::text::number::is_number;
 use crate::text::{Fields, Scan};
 

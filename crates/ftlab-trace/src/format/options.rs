@@ -1,6 +1,8 @@
 //! What a user may say about how a trace is read and shaped.
 
-use crate::{ColumnMap, Format, Op, RowFilter, Thousands, TimeUnit};
+use ftlab_core::Op;
+
+use crate::{ColumnMap, Format, RowFilter, Thousands, TimeUnit};
 
 /// Whatever is `None` is the format's own, or worked out from the content.
 #[derive(Clone, Debug, Default)]

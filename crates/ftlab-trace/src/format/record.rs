@@ -1,7 +1,9 @@
 //! What a line of a trace comes to.
 
+use ftlab_core::{Op, Request};
+
 use super::Role;
-use crate::{Event, Format, Op, Request};
+use crate::{Event, Format};
 
 pub(crate) const MAX_SIZE: u64 = 1 << 30;
 /// `mkfs` discards a whole device at once. Such a trim is replayed in pieces of [`MAX_SIZE`].

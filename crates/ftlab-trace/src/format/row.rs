@@ -1,11 +1,12 @@
 //! Typed access to a line's fields, with errors that name the field.
 
+use ftlab_core::Op;
+
 use super::record::LEAD_NS;
 use super::{Line, Parsed, Place, Problem, Record, Units};
-use crate::Op;
 use crate::error::quote;
-use crate::text::Fields;
-use crate::text::number::{self, Flaw};
+use crate::text::number::Flaw;
+use crate::text::{Fields, number};
 
 #[derive(Clone, Copy)]
 pub(super) struct Column {

@@ -1,7 +1,8 @@
 //! Runs of lines in a format's usual spelling, which need none of its parser's care.
 
+use ftlab_core::Request;
+
 use super::{Record, Volumes};
-use crate::Request;
 use crate::text::{Marks, Scan};
 
 /// Takes lines from the text, which opens with a margin, until one is unusual or the batch has
@@ -65,8 +66,8 @@ fn take<Line: Usual>(
 mod tests {
     use super::super::{Format, Line};
     use super::*;
-    use crate::Rng;
     use crate::text::{MARGIN, Splitter};
+    use ftlab_core::Rng;
 
     /// In `template`, each `#` is up to the next of `digits` digits, and `?` one of `ops`.
     fn agrees(name: &str, template: &str, digits: &[u64], ops: &[&str]) {

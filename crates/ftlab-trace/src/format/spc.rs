@@ -1,10 +1,13 @@
 //! The Storage Performance Council's format (Financial, WebSearch): `0,303567,3584,w,0.026214`.
 
+use ftlab_core::Op;
+
 use super::row::op_named;
-use super::short_cut::{self, Usual};
-use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
-use super::{SECTOR_BYTES, TimeUnit, Units};
-use crate::Op;
+use super::short_cut::Usual;
+use super::{
+    Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, SECTOR_BYTES, Spec, TimeUnit,
+    Units, short_cut,
+};
 use crate::text::number::is_number;
 use crate::text::{Fields, Scan};
 

@@ -1,10 +1,11 @@
 //! Tencent's cloud block storage: `1538323199,105352008,584,1,1576`.
 
-use super::{Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec};
-use super::{TimeUnit, Units};
-use crate::Op;
-use crate::text::Fields;
-use crate::text::number;
+use ftlab_core::Op;
+
+use super::{
+    Column, Columns, Grammar, Line, Parsed, Place, Record, Role, Row, Spec, TimeUnit, Units,
+};
+use crate::text::{Fields, number};
 
 pub(super) static SPEC: Spec = Spec {
     name: "tencent",

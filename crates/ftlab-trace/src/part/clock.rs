@@ -1,8 +1,10 @@
 //! Finds where a file's clock starts again, as in parts that were joined with `cat`.
 
+use ftlab_core::Request;
+
 use super::Outline;
+use crate::Join;
 use crate::error::span;
-use crate::{Join, Request};
 
 /// A part with fewer different times might be jitter.
 const LEAST_STAMPS: u64 = 3;

@@ -2,13 +2,16 @@
 //! trace go to an unlinked temporary file, so that memory stays flat.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use ftlab_core::Request;
+
 use super::packing::{Header, Packing, pack};
+use crate::Error;
 use crate::stage::Boxed;
-use crate::{Error, Request};
 
 /// About 30,000 requests.
 const MEMORY_BYTES: usize = 256 << 10;
@@ -17,7 +20,7 @@ const FILE_BYTES: u64 = 4 << 30;
 
 /// Where requests are kept. The files of a trace share one, and fill it in turn.
 #[derive(Clone)]
-pub(crate) struct Shelf(Arc<Mutex<Store>>);
+pub(crate) struct Keeper(Arc<Mutex<Store>>);
 
 /// The first `filed` bytes are in the file, and the rest in `tail`. No batch lies in both.
 struct Store {
@@ -28,18 +31,18 @@ struct Store {
     room: u64,
 }
 
-impl Shelf {
-    pub fn new() -> Shelf {
+impl Keeper {
+    pub fn new() -> Keeper {
         Self::with_room(FILE_BYTES)
     }
 
     /// One that keeps only a short trace.
-    pub fn in_memory() -> Shelf {
+    pub fn in_memory() -> Keeper {
         Self::with_room(0)
     }
 
-    fn with_room(room: u64) -> Shelf {
-        Shelf(Arc::new(Mutex::new(Store {
+    fn with_room(room: u64) -> Keeper {
+        Keeper(Arc::new(Mutex::new(Store {
             file: None,
             filed: 0,
             tail: Vec::new(),
@@ -110,23 +113,23 @@ fn free_bytes(_: &File) -> u64 {
 }
 
 pub(crate) struct Kept {
-    shelf: Shelf,
+    keeper: Keeper,
     bytes: Range<u64>,
 }
 
 impl Kept {
-    /// No earlier one on the shelf may grow after this.
-    pub fn new(shelf: &Shelf) -> Self {
-        let start = shelf.store().len();
+    /// No earlier one on the keeper may grow after this.
+    pub fn new(keeper: &Keeper) -> Self {
+        let start = keeper.store().len();
         Kept {
-            shelf: shelf.clone(),
+            keeper: keeper.clone(),
             bytes: start..start,
         }
     }
 
     /// `None` once there is no room.
     pub fn with(mut self, batch: &[Request]) -> Option<Self> {
-        let mut store = self.shelf.store();
+        let mut store = self.keeper.store();
         pack(batch, &mut store.tail);
         self.bytes.end = store.len();
         let fits = store.tail.len() < MEMORY_BYTES || store.file_tail().is_ok();
@@ -153,7 +156,7 @@ impl Kept {
     }
 
     fn read(&self, at: &mut u64, body: &mut Vec<u8>) -> io::Result<Packing> {
-        let (mut store, mut header) = (self.shelf.store(), Header::default());
+        let (mut store, mut header) = (self.keeper.store(), Header::default());
         store.read(at, header.as_flattened_mut())?;
         let packing = Packing::new(&header);
         body.resize(packing.body_bytes(), 0);
@@ -164,7 +167,7 @@ impl Kept {
 
 impl Drop for Kept {
     fn drop(&mut self) {
-        let mut store = self.shelf.store();
+        let mut store = self.keeper.store();
         if store.len() == self.bytes.end {
             store.truncate(self.bytes.start);
         }
@@ -174,7 +177,7 @@ impl Drop for Kept {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Op, Rng};
+    use ftlab_core::{Op, Rng};
 
     /// Batches whose values have every width, and which outgrow the memory several times.
     fn batches(seed: u64) -> Vec<Vec<Request>> {
@@ -196,9 +199,9 @@ mod tests {
         (0..64).map(batch).collect()
     }
 
-    fn keep(shelf: &Shelf, batches: &[Vec<Request>]) -> Option<Kept> {
+    fn keep(keeper: &Keeper, batches: &[Vec<Request>]) -> Option<Kept> {
         let mut batches = batches.iter();
-        batches.try_fold(Kept::new(shelf), |kept, batch| kept.with(batch))
+        batches.try_fold(Kept::new(keeper), |kept, batch| kept.with(batch))
     }
 
     fn replayed(kept: &Kept) -> Vec<Vec<Request>> {
@@ -208,21 +211,21 @@ mod tests {
 
     #[test]
     fn the_requests_of_each_file_come_back_as_they_were() {
-        let shelf = Shelf::new();
-        let first = keep(&shelf, &batches(1)).unwrap();
-        drop(keep(&shelf, &batches(2)));
-        let second = keep(&shelf, &batches(3)).unwrap();
-        assert!(shelf.store().filed > 0);
+        let keeper = Keeper::new();
+        let first = keep(&keeper, &batches(1)).unwrap();
+        drop(keep(&keeper, &batches(2)));
+        let second = keep(&keeper, &batches(3)).unwrap();
+        assert!(keeper.store().filed > 0);
         assert!(replayed(&first) == batches(1) && replayed(&second) == batches(3));
     }
 
     #[test]
     fn a_file_that_finds_no_room_leaves_the_others_whole() {
-        for shelf in [Shelf::in_memory(), Shelf::with_room(600 << 10)] {
+        for keeper in [Keeper::in_memory(), Keeper::with_room(600 << 10)] {
             let (short, long) = (&batches(1)[..9], batches(2));
-            let first = keep(&shelf, short).unwrap();
-            assert!(keep(&shelf, &long).is_none());
-            let third = keep(&shelf, &long[..9]).unwrap();
+            let first = keep(&keeper, short).unwrap();
+            assert!(keep(&keeper, &long).is_none());
+            let third = keep(&keeper, &long[..9]).unwrap();
             assert!(replayed(&first) == short && replayed(&third) == long[..9]);
         }
     }

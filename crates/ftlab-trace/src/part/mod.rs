@@ -11,13 +11,15 @@ mod sort;
 mod tally;
 pub(crate) mod tick;
 
+use ftlab_core::Request;
+
 use crate::error::report;
 use crate::format::{Unstated, detect};
 use crate::input::Input;
 use crate::stage::Boxed;
-use crate::{Error, Format, Options, Progress, Request, Result, Units};
+use crate::{Error, Format, Options, Progress, Result, Units};
 use clock::Clock;
-use kept::{Kept, Shelf};
+use kept::{Keeper, Kept};
 use outline::Outline;
 use pauses::Pauses;
 use plausible::Looks;
@@ -56,16 +58,16 @@ pub(crate) struct Found {
 }
 
 impl Part {
-    /// Keeps the requests on the `shelf`, if it has room.
+    /// Keeps the requests on the `keeper`, if it has room.
     pub fn open(
         input: Input,
         options: &Options,
-        shelf: &Shelf,
+        keeper: &Keeper,
         progress: Progress,
     ) -> Result<Part> {
         let detect = |progress| detect::format(&input, options, progress);
         let mut reading = Reading::of(options.format.map_or_else(|| detect(progress), Ok)?);
-        let mut found = survey(&input, &mut reading, options, shelf, progress)?;
+        let mut found = survey(&input, &mut reading, options, keeper, progress)?;
         let unit_is_guessed = options.format.is_none() && options.time_unit.is_none();
         let doubt = reading.format.doubt(&found.tally.times());
         if let Some(doubt) = doubt.filter(|_| unit_is_guessed) {
@@ -76,7 +78,7 @@ impl Part {
         if follows {
             (reading.follows, found.kept) = (true, None);
             // Shifted times are less round than their clock.
-            let again = survey(&input, &mut reading, options, shelf, progress)?;
+            let again = survey(&input, &mut reading, options, keeper, progress)?;
             found = Found {
                 grain: found.grain,
                 ..again
@@ -101,11 +103,11 @@ impl Part {
     pub fn add_asides(
         &mut self,
         options: &Options,
-        shelf: &Shelf,
+        keeper: &Keeper,
         progress: Progress,
     ) -> Result<()> {
         (self.reading.has_asides, self.found.kept, self.runs) = (true, None, None);
-        self.found = survey(&self.input, &mut self.reading, options, shelf, progress)?;
+        self.found = survey(&self.input, &mut self.reading, options, keeper, progress)?;
         self.sort(options, progress)
     }
 
@@ -187,14 +189,14 @@ fn survey(
     input: &Input,
     reading: &mut Reading,
     options: &Options,
-    shelf: &Shelf,
+    keeper: &Keeper,
     progress: Progress,
 ) -> Result<Found> {
     let mut reader = Reader::new(input, reading, options, options.format.is_none())?;
     let (mut tally, mut disorder) = (Tally::default(), Disorder::default());
     let (mut pauses, mut grain) = (Pauses::new(options.max_pause_ns), Grain::new());
     let (mut clock, mut looks) = (Clock::new(reading.format.zero_ns()), Looks::default());
-    let (mut batch, mut kept) = (Vec::new(), Some(Kept::new(shelf)));
+    let (mut batch, mut kept) = (Vec::new(), Some(Kept::new(keeper)));
     loop {
         let step = reader.read(&mut batch)?;
         report(progress, reader.position(), input.stored_bytes())?;
@@ -213,7 +215,7 @@ fn survey(
             Step::Overturned(format) => {
                 *reading = Reading::of(format);
                 drop(kept);
-                return survey(input, reading, options, shelf, progress);
+                return survey(input, reading, options, keeper, progress);
             }
         }
     }
@@ -221,7 +223,7 @@ fn survey(
     if let Some(tame_ns) = pauses.tame().filter(|_| is_first) {
         reading.tame_ns = tame_ns;
         drop(kept);
-        return survey(input, reading, options, shelf, progress);
+        return survey(input, reading, options, keeper, progress);
     }
     input.check_unchanged()?;
     let ((units, timed), why_empty) = (reader.units(), reader.why_empty());

@@ -1,6 +1,6 @@
 //! The times of one batch at a glance, which spare its users a look at each request.
 
-use crate::Request;
+use ftlab_core::Request;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Outline {

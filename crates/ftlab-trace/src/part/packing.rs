@@ -1,7 +1,7 @@
 //! A batch of requests in a few bytes each. It is stored column by column, and each column keeps
 //! only the bits in which its values differ. Times are stored as the gaps between them.
 
-use crate::Request;
+use ftlab_core::Request;
 
 const COLUMNS: usize = 6;
 /// The number of requests, the time before the first gap, and each column's first value and its bits that vary.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use ftlab_core::Request;
+
 use super::Outline;
-use crate::Request;
 
 const DAY_NS: u64 = 86_400 * 1_000_000_000;
 pub(crate) const YEAR_NS: u64 = 365 * DAY_NS + DAY_NS / 4;

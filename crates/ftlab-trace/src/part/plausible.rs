@@ -1,9 +1,11 @@
 //! Judges the units that nothing stated by whether the requests are ones that a host would send.
 
+use ftlab_core::{Op, Request};
+
 use super::Found;
 use crate::error::span;
 use crate::format::{SECTOR_BYTES, Unstated};
-use crate::{Format, Op, Options, Request, TimeUnit, Units};
+use crate::{Format, Options, TimeUnit, Units};
 
 /// Past so many requests, one in [`STRIDE`] stands for the others.
 const ALL_OF_FIRST: u64 = 8192;

@@ -2,15 +2,18 @@
 
 use std::ops::RangeInclusive;
 
+use ftlab_core::{Op, Request};
+
 use super::clock::Clock;
 use crate::error::span;
 use crate::format::blktrace::Records;
-use crate::format::{Aside, MAX_SIZE, Unstated};
-use crate::format::{Line, Notes, Parsed, Parser, Problem, Record, ShortCut, TOO_LONG, Volumes};
+use crate::format::{
+    Aside, Line, MAX_SIZE, Notes, Parsed, Parser, Problem, Record, ShortCut, TOO_LONG, Unstated,
+    Volumes,
+};
 use crate::input::Input;
-use crate::request::BATCH;
 use crate::text::{Lines, MAX_LINE_BYTES};
-use crate::{Error, Format, Op, Options, Request, Result, Units};
+use crate::{BATCH, Error, Format, Options, Result, Units};
 
 pub(super) enum Step {
     More,

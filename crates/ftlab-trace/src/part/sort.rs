@@ -3,16 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
+
+use ftlab_core::Request;
 
 use super::Outline;
 use crate::error::report;
 use crate::input::Input;
-use crate::request::BATCH;
 use crate::stage::{Boxed, Merge};
-use crate::{Error, Progress, Request, Result};
+use crate::{BATCH, Error, Progress, Result};
 
 /// The most batches to hold at once: about a million requests, or 40 MB.
 const MOST_BATCHES: usize = 512;

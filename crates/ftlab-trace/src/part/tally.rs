@@ -1,10 +1,10 @@
 //! What a pass over requests adds up to.
 
+use ftlab_core::{Op, Request};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::outline::{Outline, widened};
 use crate::format::Times;
-use crate::{Op, Request};
 
 #[derive(Clone)]
 pub(crate) struct Tally {

@@ -3,10 +3,12 @@
 //! Round times alone prove nothing, since people write them on purpose. The stamps must also be
 //! written no finer than they are round, and be too many to have been typed.
 
+use ftlab_core::Request;
+
 use super::Part;
 use crate::format::Line;
 use crate::text::Lines;
-use crate::{Options, Request, Result};
+use crate::{Options, Result};
 
 const SECOND_NS: u64 = 1_000_000_000;
 /// A finer tick is shorter than a flash program.

@@ -312,7 +312,7 @@ fn unquote(line: &[u8], field: Range<usize>) -> Range<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Rng;
+    use ftlab_core::Rng;
 
     fn split(splitter: &mut Splitter, line: &[u8]) -> Vec<Vec<u8>> {
         splitter.split(line).iter().map(<[u8]>::to_vec).collect()

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use ftlab_core::{Op, Request};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::format::Aside;
 use crate::input::Input;
-use crate::stage::{self, Boxed};
-use crate::{Op, Request};
+use crate::stage;
+use crate::stage::Boxed;
 
 /// More than any device's queue holds. Past it, the capture lacks the events that would end them.
 const MOST_PENDING: usize = 1 << 16;

@@ -12,19 +12,22 @@ mod summary;
 use std::path::Path;
 use std::sync::Mutex;
 
+use ftlab_core::Request;
+
 use crate::error::report;
 use crate::format::detect::NO_REQUESTS;
 use crate::input::{Input, short_name, with_all_cpus};
-use crate::part::kept::{Kept, Shelf};
+use crate::part::kept::{Keeper, Kept};
 use crate::part::pauses::YEAR_NS;
 use crate::part::{Part, Tally};
 use crate::stage::Boxed;
-use crate::{Error, Options, Progress, Request, Result, Source};
+use crate::{Error, Options, Progress, Result, Source};
 use gather::{Gathered, Picked};
 use join::Joined;
-pub use layout::Layout;
 use layout::Remembered;
 use shape::{Cut, Repeat};
+
+pub use layout::Layout;
 pub use summary::{Summary, Volume};
 
 const MAX_SPAN_NS: u64 = 100 * YEAR_NS;
@@ -172,9 +175,9 @@ fn read(inputs: Vec<Input>, options: &Options, progress: Progress) -> Result<Vec
     let total = inputs.iter().map(Input::stored_bytes).sum();
     let (mut parts, mut empty) = (Vec::new(), None);
     // A trace's start is sooner parsed again than the whole of it kept.
-    let shelf = match options.shape.limit.is_some() && options.shape.start_ns == 0 {
-        true => Shelf::in_memory(),
-        false => Shelf::new(),
+    let keeper = match options.shape.limit.is_some() && options.shape.start_ns == 0 {
+        true => Keeper::in_memory(),
+        false => Keeper::new(),
     };
     let mut before = 0;
     for input in inputs {
@@ -188,7 +191,7 @@ fn read(inputs: Vec<Input>, options: &Options, progress: Progress) -> Result<Vec
             true => progress(before + done, total),
             false => progress(done, of),
         };
-        let part = Part::open(input, options, &shelf, &mut progress)?;
+        let part = Part::open(input, options, &keeper, &mut progress)?;
         before += bytes;
         parts.push(part);
     }
@@ -201,7 +204,7 @@ fn read(inputs: Vec<Input>, options: &Options, progress: Progress) -> Result<Vec
     }
     if parts.iter().any(|part| part.found.needs.asides) {
         for part in parts.iter_mut().filter(|part| part.format().has_events()) {
-            part.add_asides(options, &shelf, progress)?;
+            part.add_asides(options, &keeper, progress)?;
         }
     }
     Ok(parts)
@@ -229,7 +232,7 @@ impl Plan {
         if self.cut.is_none() && self.joined.is_as_filed() {
             return Ok(self.joined.parts[0].found.tally.clone());
         }
-        let mut kept = Some(Kept::new(&Shelf::new()));
+        let mut kept = Some(Kept::new(&Keeper::new()));
         let tally = add_up(
             self.round(),
             tallies.map(Tally::total).sum(),

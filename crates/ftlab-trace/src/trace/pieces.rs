@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use crate::Request;
+use ftlab_core::Request;
+
+use crate::BATCH;
 use crate::format::MAX_SIZE;
-use crate::request::BATCH;
 use crate::stage::Boxed;
 
 pub(super) fn of(mut stage: Boxed) -> Boxed {

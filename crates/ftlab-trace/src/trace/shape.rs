@@ -1,13 +1,15 @@
 //! Keeps some of a trace's requests, changes their pace, and repeats them.
 
+use ftlab_core::{Op, Request};
+
 use super::MAX_SPAN_NS;
 use super::join::Joined;
 use super::summary::natural_key;
+use crate::Shape;
 use crate::error::{quote, span};
 use crate::format::folded;
 use crate::part::Tally;
 use crate::stage::Boxed;
-use crate::{Op, Request, Shape};
 
 const MOST_REQUESTS: u64 = 1_000_000_000_000;
 

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use crate::Request;
+use ftlab_core::Request;
+
+use crate::BATCH;
 use crate::input::Input;
-use crate::request::BATCH;
 use crate::stage::Boxed;
 
 /// 128 MiB of them are held at most.

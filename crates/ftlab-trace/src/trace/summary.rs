@@ -1,7 +1,9 @@
 //! What a trace adds up to.
 
+use ftlab_core::Op;
+
 use crate::part::{Part, Tally};
-use crate::{Format, Op, Units};
+use crate::{Format, Units};
 
 /// The requests are described as shaped; what was left out or out of order, as read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Bad input gets an error that says where and why: no panic, and no plausible wrong number.
 
-use ftlab_trace::Rng;
+use ftlab_core::Rng;
 
 use crate::*;
 

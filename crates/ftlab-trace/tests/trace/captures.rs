@@ -1,7 +1,7 @@
 //! The formats whose lines are not all requests, and the quirks of the others.
 
+use ftlab_core::Op::{Flush, Read, Trim, Write};
 use ftlab_trace::Event;
-use ftlab_trace::Op::{Flush, Read, Trim, Write};
 
 use crate::*;
 

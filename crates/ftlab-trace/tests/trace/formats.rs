@@ -1,6 +1,6 @@
 //! Each format's units and detection, against values worked out by hand.
 
-use ftlab_trace::Op::{Read, Trim, Write};
+use ftlab_core::Op::{Read, Trim, Write};
 use ftlab_trace::TimeUnit;
 
 use crate::*;

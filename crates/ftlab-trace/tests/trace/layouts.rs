@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ftlab_trace::{Error, Layout, Rng};
+use ftlab_core::{Request, Rng};
+use ftlab_trace::{Error, Layout};
 
 use crate::*;
 

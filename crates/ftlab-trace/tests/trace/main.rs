@@ -4,7 +4,6 @@ mod archives;
 mod bad_input;
 mod captures;
 mod formats;
-mod generators;
 mod joining;
 mod layouts;
 mod order;
@@ -20,8 +19,10 @@ mod ticks;
 use std::io::Write;
 use std::path::Path;
 
-use flate2::{Compression, write::GzEncoder};
-use ftlab_trace::{Format, Op, Options, Request, Result, Source, TraceFile};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use ftlab_core::{Op, Request};
+use ftlab_trace::{Format, Options, Result, Source, TraceFile};
 
 const SPC: &str = "10,303567,3584,w,0.5\n2,100,512,r,0.526214\n10,8,4096,w,2.000000001\n";
 const MSR: &str = "128166372010810581,mds,1,Write,2654453760,4096,54086\n\

@@ -1,6 +1,7 @@
 //! Sorting, and timestamps too wild to sort.
 
-use ftlab_trace::{Join, Rng, TimeUnit};
+use ftlab_core::Rng;
+use ftlab_trace::{Join, TimeUnit};
 
 use crate::*;
 

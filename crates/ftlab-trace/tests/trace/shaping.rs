@@ -1,5 +1,6 @@
 //! Windows, choices, pace and repeats, against requests picked out by hand.
 
+use ftlab_core::Op;
 use ftlab_trace::Shape;
 
 use crate::*;

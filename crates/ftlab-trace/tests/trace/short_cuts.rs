@@ -1,6 +1,6 @@
 //! Long files in a format's usual spelling, against the same lines spelt so as to need its parser.
 
-use ftlab_trace::Rng;
+use ftlab_core::Rng;
 
 use crate::*;
 

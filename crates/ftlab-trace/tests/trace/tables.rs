@@ -1,6 +1,6 @@
 //! Any table, through a mapping of its columns.
 
-use ftlab_trace::Op::{Flush, Read, Trim, Write};
+use ftlab_core::Op::{Flush, Read, Trim, Write};
 use ftlab_trace::{ColumnMap, RowFilter, Thousands, TimeUnit};
 
 use crate::*;

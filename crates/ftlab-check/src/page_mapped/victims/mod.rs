@@ -4,10 +4,11 @@ mod wear;
 
 use std::cmp::Ordering;
 
-use ftlab_sim::config::{GcUnit, Levelling, Separation, Victim};
-use ftlab_sim::gc::Provision;
-use ftlab_sim::nand::{BlockId, Cause, Geometry, OpKind, Operation, Owner, Ppn};
-use ftlab_trace::Op;
+use ftlab_core::Op;
+use ftlab_drive::HOST;
+use ftlab_ftl::gc::{GC, GcUnit, Levelling, Needs, PLACEMENT, Provision, VICTIM, WEAR};
+use ftlab_nand::{BlockId, Cause, GEOMETRY, Geometry, OpKind, Operation, Owner, Ppn};
+use ftlab_schemes::SCORE;
 
 use super::copies::{Copies, page};
 use super::service::{serves_host, translates};
@@ -20,9 +21,9 @@ const EXHAUSTIVE_DRAWS: u64 = 4096;
 /// Leaves out what the log can't show: ageing, when each page of a long trim dies, and where the
 /// last request ends and a flush begins.
 pub fn simplify(case: &mut Case) {
-    let page_size = case.settings.geometry.page_size;
+    let page_size = case.settings[GEOMETRY].page_size;
     case.ageing.clear();
-    case.settings.host.flush_at_end = false;
+    case.settings[HOST].flush_at_end = false;
     for trim in case
         .requests
         .iter_mut()
@@ -33,7 +34,7 @@ pub fn simplify(case: &mut Case) {
 }
 
 /// For a case that went through [`simplify`]. `map_pages` is the size of the map in flash. Gives
-/// how many units were moved for their wear alone: by WECO, and by static levelling.
+/// how many segments were moved for their wear alone: by WECO, and by static levelling.
 pub fn check(case: &Case, record: &Record, map_pages: u64) -> [u64; 2] {
     let (mut oracle, mut copies) = (
         Oracle::new(case, record, map_pages),
@@ -82,12 +83,12 @@ pub fn check(case: &Case, record: &Record, map_pages: u64) -> [u64; 2] {
 
 /// A block or a stripe.
 #[derive(Clone, Copy, Debug, Default)]
-struct Unit {
+struct Segment {
     written: u64,
     live: u64,
     holds_map: bool,
     takes_host_writes: bool,
-    /// Rises in the order in which units became full.
+    /// Rises in the order in which segments became full.
     filled: u64,
     /// Host page writes when it became full or last lost a page.
     changed: u64,
@@ -98,24 +99,24 @@ struct Unit {
 
 struct Oracle {
     geometry: Geometry,
-    policy: Victim,
-    /// Blocks in a unit.
+    policy: &'static str,
+    /// Blocks in a segment.
     width: u64,
-    unit_pages: u64,
+    segment_pages: u64,
     reserve: u64,
     /// Units that a pool holds back for translation pages, on top of the reserve.
-    map_units: u64,
-    pools: Vec<Vec<Unit>>,
+    map_segments: u64,
+    pools: Vec<Vec<Segment>>,
     filled: u64,
     now: u64,
     separates: bool,
-    open_units: u64,
+    open_segments: u64,
     wear: Wear,
 }
 
 impl Oracle {
     fn new(case: &Case, record: &Record, map_pages: u64) -> Self {
-        let (geometry, gc) = (case.geometry(), &case.settings.gc);
+        let (geometry, gc) = (case.geometry(), &case.settings[GC]);
         let width = match gc.unit {
             GcUnit::Block => 1,
             GcUnit::Stripe => geometry.planes(),
@@ -123,31 +124,40 @@ impl Oracle {
         let spare_pages = geometry.raw_pages() - geometry.logical_pages();
         let spare_rows =
             spare_pages as f64 / (geometry.planes() * geometry.pages_per_block()) as f64;
-        let provision = Provision::new(&case.settings, &geometry, map_pages);
-        let rows = vec![Unit::default(); geometry.rows() as usize];
-        let (separates, wear) = (gc.separation != Separation::None, &case.settings.wear);
+        let provision = Provision::new(
+            &case.settings,
+            &geometry,
+            Needs::of(&case.settings, map_pages),
+        );
+        let rows = vec![Segment::default(); geometry.rows() as usize];
+        let (separates, wear) = (
+            case.settings[PLACEMENT].name() != "none",
+            &case.settings[WEAR],
+        );
         let threshold = (wear.levelling == Levelling::Static).then_some(wear.threshold);
-        let open_units = 1
+        let open_segments = 1
             + u64::from(separates)
-            + u64::from(gc.separation == Separation::Weco)
+            + u64::from(case.settings[PLACEMENT].name() == "weco")
             + u64::from(threshold.is_some());
-        let floor = gc.floor.max(open_units);
+        let floor = gc.floor.max(open_segments);
         let mut oracle = Self {
             geometry,
-            policy: match gc.victim {
-                Victim::DChoices if gc.choices >= EXHAUSTIVE_DRAWS => Victim::Greedy,
+            policy: match case.settings[VICTIM].about.name {
+                "d-choices" if case.settings.get("gc.choices") == Some(EXHAUSTIVE_DRAWS.into()) => {
+                    "greedy"
+                }
                 policy => policy,
             },
             width,
-            unit_pages: width * geometry.pages_per_block(),
+            segment_pages: width * geometry.pages_per_block(),
             reserve: floor.max((gc.threshold * spare_rows + 1e-9) as u64),
-            map_units: provision.expect("the case has enough spare").map_units,
+            map_segments: provision.expect("the case has enough spare").map_segments,
             pools: vec![rows; (geometry.planes() / width) as usize],
             filled: 0,
             now: 0,
             separates,
-            open_units,
-            wear: Wear::new(case.settings.weco.k_epsilon, threshold),
+            open_segments,
+            wear: Wear::new(case.settings[SCORE].k_epsilon, threshold),
         };
         for (ppn, owner) in (0..).zip(&record.owners) {
             if let Some(owner) = *owner {
@@ -165,36 +175,37 @@ impl Oracle {
 
     fn program(&mut self, block: BlockId, owner: Owner, cause: Cause) {
         let (pool, row) = self.place(block);
-        let (unit, is_map) = (&mut self.pools[pool][row], matches!(owner, Owner::Map(_)));
+        let (segment, is_map) = (&mut self.pools[pool][row], matches!(owner, Owner::Map(_)));
         assert!(
-            unit.written == 0 || unit.holds_map == is_map,
+            segment.written == 0 || segment.holds_map == is_map,
             "{block:?} mixes data and map"
         );
-        (unit.written, unit.live, unit.holds_map) = (unit.written + 1, unit.live + 1, is_map);
-        unit.takes_host_writes =
+        (segment.written, segment.live, segment.holds_map) =
+            (segment.written + 1, segment.live + 1, is_map);
+        segment.takes_host_writes =
             !is_map && cause != Cause::WearLevelling && (cause == Cause::Host || !self.separates);
-        if unit.written == self.unit_pages {
+        if segment.written == self.segment_pages {
             self.filled += 1;
-            (unit.filled, unit.changed) = (self.filled, self.now);
+            (segment.filled, segment.changed) = (self.filled, self.now);
         }
     }
 
     fn lose_page(&mut self, block: BlockId) {
         let (pool, row) = self.place(block);
-        let unit = &mut self.pools[pool][row];
-        (unit.live, unit.changed) = (unit.live - 1, self.now);
+        let segment = &mut self.pools[pool][row];
+        (segment.live, segment.changed) = (segment.live - 1, self.now);
     }
 
     fn erase(&mut self, op: &Operation) {
         let (pool, row) = self.place(op.block);
-        let unit = &mut self.pools[pool][row];
-        assert_eq!(unit.live, 0, "erased live pages: {op:#?}");
-        unit.erased_blocks += 1;
-        if unit.erased_blocks == self.width {
-            let (erases, held_map) = (unit.erases + 1, unit.holds_map);
-            *unit = Unit {
+        let segment = &mut self.pools[pool][row];
+        assert_eq!(segment.live, 0, "erased live pages: {op:#?}");
+        segment.erased_blocks += 1;
+        if segment.erased_blocks == self.width {
+            let (erases, held_map) = (segment.erases + 1, segment.holds_map);
+            *segment = Segment {
                 erases,
-                ..Unit::default()
+                ..Segment::default()
             };
             if !held_map {
                 self.close_stale(pool);
@@ -206,27 +217,29 @@ impl Oracle {
     fn free(&self, pool: usize) -> u64 {
         self.pools[pool]
             .iter()
-            .filter(|unit| unit.written == 0)
+            .filter(|segment| segment.written == 0)
             .count() as u64
     }
 
     fn is_at_reserve(&self, pool: usize) -> bool {
-        let units = self.pools[pool].iter();
-        let is_open = |unit: &Unit| (1..self.unit_pages).contains(&unit.written);
-        // A write first takes a unit if none is open, which the log shows only later.
+        let segments = self.pools[pool].iter();
+        let is_open = |segment: &Segment| (1..self.segment_pages).contains(&segment.written);
+        // A write first takes a segment if none is open, which the log shows only later.
         let taken = u64::from(
-            !units
+            !segments
                 .clone()
-                .any(|unit| is_open(unit) && unit.takes_host_writes),
+                .any(|segment| is_open(segment) && segment.takes_host_writes),
         );
-        let map_units = units.clone().filter(|unit| unit.holds_map).count() as u64;
-        let held_back = self.reserve + self.map_units.saturating_sub(map_units);
+        let map_segments = segments.clone().filter(|segment| segment.holds_map).count() as u64;
+        let held_back = self.reserve + self.map_segments.saturating_sub(map_segments);
         // With copies apart, a write also collects by the count of unwritten pages.
-        let open = units.filter(|unit| is_open(unit) && !unit.holds_map);
-        let room: u64 = open.map(|unit| self.unit_pages - unit.written).sum();
-        let unwritten = self.free(pool) * self.unit_pages + room;
+        let open = segments.filter(|segment| is_open(segment) && !segment.holds_map);
+        let room: u64 = open
+            .map(|segment| self.segment_pages - segment.written)
+            .sum();
+        let unwritten = self.free(pool) * self.segment_pages + room;
         let is_paced =
-            self.separates && unwritten <= (held_back + self.open_units) * self.unit_pages;
+            self.separates && unwritten <= (held_back + self.open_segments) * self.segment_pages;
         is_paced || self.free(pool) <= held_back + taken
     }
 
@@ -234,10 +247,10 @@ impl Oracle {
     fn judge(&mut self, op: &Operation, allowed_before: &mut Vec<(usize, usize)>) {
         let (pool, row) = self.place(op.block);
         let collects = matches!(op.cause, Cause::DataCollection | Cause::MapCollection);
-        let unit = self.pools[pool][row];
-        if collects && op.kind != OpKind::Program && !unit.is_victim {
+        let segment = self.pools[pool][row];
+        if collects && op.kind != OpKind::Program && !segment.is_victim {
             assert_eq!(
-                unit.holds_map,
+                segment.holds_map,
                 op.cause == Cause::MapCollection,
                 "wrong cause: {op:#?}"
             );
@@ -246,17 +259,17 @@ impl Oracle {
                 let best = self.full_winner(pool, &best).map_or(best, |row| vec![row]);
                 allowed_before.extend(best.iter().map(|&row| (pool, row)));
             }
-            let is_full = unit.live == self.unit_pages;
-            let allowed = match unit.holds_map && !is_full {
+            let is_full = segment.live == self.segment_pages;
+            let allowed = match segment.holds_map && !is_full {
                 true => self.best(pool, true).contains(&row),
                 false => allowed_before.contains(&(pool, row)),
             };
             assert!(
                 allowed,
-                "wrong victim: row {row}, {unit:?}. {:?} picks among rows {:?}, with {} free and \
+                "wrong victim: row {row}, {segment:?}. {:?} picks among rows {:?}, with {} free and \
                  a reserve of {}: {op:#?}",
                 self.policy,
-                self.best(pool, unit.holds_map),
+                self.best(pool, segment.holds_map),
                 self.free(pool),
                 self.reserve
             );
@@ -272,25 +285,27 @@ impl Oracle {
 
     /// The rows that the policy may pick: more than one only where it leaves the choice open.
     fn best(&self, pool: usize, only_map: bool) -> Vec<usize> {
-        let units = &self.pools[pool];
-        let candidates = (0..units.len()).filter(|&row| {
-            let unit = &units[row];
-            let gains = unit.written == self.unit_pages && unit.live < self.unit_pages;
-            gains && !unit.is_victim && (unit.holds_map || !only_map)
+        let segments = &self.pools[pool];
+        let candidates = (0..segments.len()).filter(|&row| {
+            let segment = &segments[row];
+            let gains = segment.written == self.segment_pages && segment.live < self.segment_pages;
+            gains && !segment.is_victim && (segment.holds_map || !only_map)
         });
         let weco = self.weco_score();
         let compare = |&a: &usize, &b: &usize| match self.policy {
-            Victim::Greedy => (units[a].live, a).cmp(&(units[b].live, b)),
-            Victim::Fifo => units[a].filled.cmp(&units[b].filled),
-            Victim::CostBenefit => {
-                let by_score = self.score(&units[b]).total_cmp(&self.score(&units[a]));
-                by_score.then(units[a].live.cmp(&units[b].live))
+            "greedy" => (segments[a].live, a).cmp(&(segments[b].live, b)),
+            "fifo" => segments[a].filled.cmp(&segments[b].filled),
+            "cost-benefit" => {
+                let by_score = self
+                    .score(&segments[b])
+                    .total_cmp(&self.score(&segments[a]));
+                by_score.then(segments[a].live.cmp(&segments[b].live))
             }
-            Victim::Weco => {
-                let by_score = weco(&units[a]).total_cmp(&weco(&units[b]));
-                by_score.then((units[a].live, a).cmp(&(units[b].live, b)))
+            "weco" => {
+                let by_score = weco(&segments[a]).total_cmp(&weco(&segments[b]));
+                by_score.then((segments[a].live, a).cmp(&(segments[b].live, b)))
             }
-            Victim::Random | Victim::DChoices => Ordering::Equal,
+            _ => Ordering::Equal,
         };
         let best = candidates.clone().min_by(compare);
         candidates
@@ -299,9 +314,9 @@ impl Oracle {
     }
 
     /// `age × (1 − u) / 2u`, in one division so that equal fractions tie.
-    fn score(&self, unit: &Unit) -> f64 {
-        let benefit = (self.now - unit.changed) * (self.unit_pages - unit.live);
-        match unit.live {
+    fn score(&self, segment: &Segment) -> f64 {
+        let benefit = (self.now - segment.changed) * (self.segment_pages - segment.live);
+        match segment.live {
             0 => f64::INFINITY,
             live => benefit as f64 / (2 * live) as f64,
         }

@@ -3,9 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use ftlab_sim::config::{Suspend, TimingSettings};
-use ftlab_sim::nand::{Geometry, OpKind, Operation};
-use ftlab_sim::timing::Purpose;
+use ftlab_nand::{Geometry, OpKind, Operation, Suspend, TIMING, TimingSettings};
+use ftlab_timing::Purpose;
 
 use super::{Turn, by_channel, by_die, cell_times, page, stop_ns};
 use crate::record::span;
@@ -17,7 +16,7 @@ pub fn choices(case: &Case, record: &Record) {
     for ([channel, ..], mut to_come) in by_die(case, record) {
         to_come.sort_by_key(|op| std::cmp::Reverse(span(op).ready_ns));
         let mut die = Die {
-            timing: &case.settings.timing,
+            timing: &case.settings[TIMING],
             geometry: case.geometry(),
             transfers: &channels[channel as usize],
             to_come,

@@ -1,6 +1,9 @@
 //! What a result says of the dies' time agrees with the log.
 
-use ftlab_sim::config::{Replay, Suspend};
+use ftlab_core::settings::SEED;
+use ftlab_drive::{HOST, REPORT, Replay};
+use ftlab_nand::{GEOMETRY, Suspend, TIMING};
+use ftlab_synth::WORKLOAD;
 
 use crate::Case;
 use crate::logged::{Logged, number};
@@ -8,11 +11,11 @@ use crate::logged::{Logged, number};
 /// Runs a generated workload on the case's device, and has every request explained.
 pub fn explanations_and_energy(case: &Case) {
     let mut settings = case.settings.clone();
-    settings.workload.size =
-        Some((2 * settings.geometry.page_size).min(case.geometry().capacity()));
-    (settings.workload.requests, settings.workload.read_ratio) = (150.into(), 0.5);
-    (settings.host.replay, settings.host.warmup) = (Replay::Closed, settings.seed % 20);
-    settings.report.slowest = 150;
+    settings[WORKLOAD].size =
+        Some((2 * settings[GEOMETRY].page_size).min(case.geometry().capacity()));
+    (settings[WORKLOAD].requests, settings[WORKLOAD].read_ratio) = (150.into(), 0.5);
+    (settings[HOST].replay, settings[HOST].warmup) = (Replay::Closed, settings[SEED].seed % 20);
+    settings[REPORT].slowest = 150;
     let Logged { report, ops, .. } = Logged::run(&settings).unwrap_or_else(|e| panic!("{e}"));
 
     let slowest = report.slowest.expect("it was asked for");
@@ -29,7 +32,7 @@ pub fn explanations_and_energy(case: &Case) {
         assert!(share.is_none_or(|share| share <= 1.0), "busy {share:?}");
     }
 
-    let timing = &settings.timing;
+    let timing = &settings[TIMING];
     let rows = ops.rows(["kind", "page", "bus_start_ns", "bus_end_ns"]);
     let work_ns = rows.iter().map(|&[kind, page, from, to]| {
         let times = match kind {

@@ -1,7 +1,7 @@
 //! Any table with a request on each line, its columns found by name or by number.
 
+mod columns;
 mod filter;
-mod layout;
 mod names;
 mod thousands;
 
@@ -14,8 +14,8 @@ use crate::Options;
 use crate::error::{printable, quote};
 use crate::text::number::{self, is_number};
 use crate::text::{Cut, Fields, Splitter, words};
+use columns::{Columns, OFFSET, OP, SIZE, TIME, width};
 pub use filter::RowFilter;
-use layout::{Layout, OFFSET, OP, SIZE, TIME, width};
 use names::ROLES;
 pub use thousands::Thousands;
 
@@ -81,7 +81,7 @@ struct Table {
     units: Units,
     splitter: Splitter,
     titles: Titles,
-    layout: Option<Layout>,
+    layout: Option<Columns>,
     unstated: Unstated,
     /// The line that came nearest to being the header: how many columns it lacks, the first of
     /// those, and its text.
@@ -225,7 +225,7 @@ impl Table {
             units,
             fields,
         };
-        let has_op = layout::op(&row, at[OP].unwrap_or_default(), &self.map).is_ok();
+        let has_op = columns::op(&row, at[OP].unwrap_or_default(), &self.map).is_ok();
         let has_digit = cells
             .iter()
             .any(|cell| cell.first().is_some_and(u8::is_ascii_digit));
@@ -321,7 +321,7 @@ impl Table {
             }
             *slot = column;
         }
-        self.layout = Some(Layout {
+        self.layout = Some(Columns {
             at,
             columns,
             knows_time_unit: time_unit.is_some(),

@@ -1,6 +1,6 @@
 //! Which of a table's columns is which, going by its header.
 
-use super::layout::{TIME, VOLUME};
+use super::columns::{TIME, VOLUME};
 use crate::error::quote;
 use crate::format::column_map::COLUMNS;
 use crate::format::row::is_one_of;

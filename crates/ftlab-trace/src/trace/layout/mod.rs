@@ -5,19 +5,21 @@ mod packed;
 
 use std::sync::{Arc, PoisonError};
 
+use ftlab_core::Request;
+
 use crate::error::report;
-use crate::{Progress, Request, Result, Summary, TraceFile};
+use crate::{Progress, Result, Summary, TraceFile};
 use extents::Extents;
 use packed::Packed;
 
 #[derive(Clone, Debug)]
 pub struct Layout {
     size: u64,
-    placement: Placement,
+    placement: Arrangement,
 }
 
 #[derive(Clone, Debug)]
-enum Placement {
+enum Arrangement {
     Shared,
     /// Where each volume starts.
     Shifted(Vec<u64>),
@@ -40,7 +42,7 @@ impl Layout {
             starts.push(start);
             size = start.saturating_add(volume.end);
         }
-        let placement = Placement::Shifted(starts);
+        let placement = Arrangement::Shifted(starts);
         Layout { size, placement }
     }
 
@@ -49,7 +51,7 @@ impl Layout {
         let ends = summary.volumes.iter().map(|volume| volume.end);
         Layout {
             size: ends.max().unwrap_or(0),
-            placement: Placement::Shared,
+            placement: Arrangement::Shared,
         }
     }
 
@@ -75,8 +77,8 @@ impl Layout {
             .map(|extents| Packed::new(&extents.finish(), &mut size))
             .collect();
         let placement = match spaces.len() {
-            1 => Placement::PackedShared(spaces.remove(0).into()),
-            _ => Placement::Packed(spaces.into()),
+            1 => Arrangement::PackedShared(spaces.remove(0).into()),
+            _ => Arrangement::Packed(spaces.into()),
         };
         let layout = Layout { size, placement };
         remembered().push(((region, shared), layout.clone()));
@@ -91,9 +93,9 @@ impl Layout {
     /// Whether [`Self::place`] leaves every offset as it is.
     pub fn moves_nothing(&self) -> bool {
         match &self.placement {
-            Placement::Shared => true,
-            Placement::Shifted(starts) => starts.iter().all(|&start| start == 0),
-            Placement::Packed(_) | Placement::PackedShared(_) => false,
+            Arrangement::Shared => true,
+            Arrangement::Shifted(starts) => starts.iter().all(|&start| start == 0),
+            Arrangement::Packed(_) | Arrangement::PackedShared(_) => false,
         }
     }
 
@@ -102,10 +104,14 @@ impl Layout {
     pub fn place(&self, request: &Request) -> u64 {
         let (volume, offset) = (request.volume as usize, request.offset);
         match &self.placement {
-            Placement::Shared => offset,
-            Placement::Shifted(starts) => offset.saturating_add(*starts.get(volume).unwrap_or(&0)),
-            Placement::Packed(spaces) => spaces.get(volume).map_or(0, |space| space.place(offset)),
-            Placement::PackedShared(space) => space.place(offset),
+            Arrangement::Shared => offset,
+            Arrangement::Shifted(starts) => {
+                offset.saturating_add(*starts.get(volume).unwrap_or(&0))
+            }
+            Arrangement::Packed(spaces) => {
+                spaces.get(volume).map_or(0, |space| space.place(offset))
+            }
+            Arrangement::PackedShared(space) => space.place(offset),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub(super) struct Packed {
-    runs: Vec<Run>,
+    runs: Vec<Stretch>,
     /// `buckets[b]` counts the runs that start below `b << shift`. With about as many buckets as
     /// runs, a look-up searches a few neighbours rather than the whole table.
     buckets: Vec<usize>,
@@ -12,7 +12,7 @@ pub(super) struct Packed {
 }
 
 #[derive(Clone, Debug)]
-struct Run {
+struct Stretch {
     start: u64,
     on_drive: u64,
 }
@@ -22,7 +22,7 @@ impl Packed {
     pub fn new(extents: &[Range<u64>], next_free: &mut u64) -> Packed {
         let mut runs = Vec::with_capacity(extents.len());
         for extent in extents {
-            runs.push(Run {
+            runs.push(Stretch {
                 start: extent.start,
                 on_drive: *next_free,
             });

@@ -1,0 +1,11 @@
+//! The drive as its host sees it: submit a request, advance to a time, take the finished ones.
+
+mod drive;
+mod port;
+mod queue;
+mod settings;
+mod verify;
+
+pub use drive::{Drive, LATEST_NS, PowerLoss};
+pub use queue::Completion;
+pub use settings::*;

@@ -1,0 +1,46 @@
+//! Free space for page-mapped schemes: where a page goes, when to collect, and which victim.
+//!
+//! Space is split into *pools* of *segments*. A segment is a block and a pool a plane, or a segment
+//! is a stripe and the device is one pool. Each *stream* of writes fills a segment of its own.
+
+mod adopt;
+mod allocator;
+mod collection;
+mod placement;
+mod pool;
+mod pools;
+mod provision;
+mod settings;
+mod space;
+pub mod victim;
+mod wear;
+
+use ftlab_core::Result;
+use ftlab_core::settings::{AnyHandle, Part, Settings};
+
+pub use adopt::{Homeless, Image, Owners};
+pub use allocator::{ALLOCATION, Allocation, Allocator, NewPage};
+pub use collection::{Move, Relocate};
+pub use placement::{PLACEMENT, Placement, PlacementPolicy, Reclaimed};
+pub use pools::Pools;
+pub use provision::{Needs, Provision};
+pub use settings::*;
+pub use space::Space;
+pub use victim::{VICTIM, Victim};
+pub use wear::{WearRange, minds_wear};
+
+const TABLES: &[&dyn AnyHandle] = &[&GC, &IDLE_GC, &WEAR];
+
+/// Adds collection's settings, and the policies that belong to no scheme.
+pub fn register(settings: &mut Settings) -> Result<()> {
+    settings.register(allocator::BUILT_IN)?;
+    settings.register(victim::BUILT_IN)?;
+    settings.register(placement::BUILT_IN)?;
+    settings.declare(TABLES);
+    Ok(())
+}
+
+pub(crate) fn has_setting(key: &str) -> bool {
+    [Allocation::KEY, Victim::KEY, Placement::KEY].contains(&key)
+        || TABLES.iter().any(|table| table.declares(key))
+}

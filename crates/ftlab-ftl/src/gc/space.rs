@@ -1,0 +1,195 @@
+//! What a page-mapped scheme asks of free space: a place for each page, with collection as needed.
+
+use ftlab_core::Result;
+use ftlab_core::settings::Settings;
+use ftlab_nand::{Cause, Content, Fill, Flash, Lpn, Owner, Ppn, Ticket, Tpn};
+
+use super::collection::{Collection, Collector};
+use super::pool::Stream;
+use super::{
+    ALLOCATION, Allocator, NewPage, PLACEMENT, PlacementPolicy, Pools, Provision, Relocate,
+};
+use crate::Sender;
+
+pub struct Space {
+    pub(super) pools: Pools,
+    allocator: Box<dyn Allocator>,
+    pub(super) placement: Box<dyn PlacementPolicy>,
+    pub(super) collector: Collector,
+}
+
+impl Space {
+    /// Also preloads `flash` with the first `data` logical and `map` translation pages. If the
+    /// map is in flash, `span` is the logical pages that one of those maps.
+    pub fn new(
+        settings: &Settings,
+        provision: Provision,
+        flash: &mut Flash,
+        data: u64,
+        map: u64,
+        span: Option<u64>,
+    ) -> Self {
+        let geometry = *flash.geometry();
+        let fill = Fill::new(&geometry, data, map, provision.width > 1);
+        flash.preload(fill);
+        Self {
+            pools: Pools::new(settings, provision, fill),
+            allocator: (settings[ALLOCATION].build)(settings, &geometry),
+            placement: (settings[PLACEMENT].build)(settings, &geometry),
+            collector: Collector::new(settings, &geometry, &provision, span),
+        }
+    }
+
+    pub fn fill(&self) -> Fill {
+        self.pools.fill
+    }
+
+    pub fn provision(&self) -> &Provision {
+        &self.pools.provision
+    }
+
+    /// RAM that collection's own tables would take in a controller.
+    pub fn ram_bytes(&self) -> u64 {
+        self.placement.ram_bytes()
+    }
+
+    /// Host pages that can still be written, spread evenly, without starting collection.
+    pub fn pages_before_collection(&self) -> u64 {
+        let count = self.provision().pools;
+        let rooms = (0..count as usize).map(|pool| self.pools.pages_above_reserve(pool));
+        rooms.min().unwrap_or(0) * count
+    }
+
+    /// The page that the next [`Self::program`] of this logical page must use. Collection may run
+    /// first and move any page, so look up the old copy afterwards.
+    #[inline(always)]
+    pub fn place_data(
+        &mut self,
+        flash: &mut Flash,
+        map: &mut impl Relocate,
+        (lpn, sender): (Lpn, Sender),
+    ) -> Result<Ppn> {
+        self.pools.age += 1;
+        let stream = match self.provision().streams {
+            1 => Stream::FIRST,
+            _ => Stream::data(self.placement.place_write(lpn, sender, &mut flash.tally)),
+        };
+        let pool = self.pool_for(Owner::Data(lpn), sender, stream);
+        self.pools.pass_turn(pool, stream);
+        if self.collector.works_ahead
+            || self.pools[pool].open[stream.index()].is_none()
+            || self.pools.available(pool) <= self.provision().floor
+        {
+            Collection::new(self, flash, map, pool).make_room(stream)?;
+        }
+        self.pools.next_page(pool, stream)
+    }
+
+    /// As [`Self::place_data`], for a translation page.
+    pub fn place_map(
+        &mut self,
+        flash: &mut Flash,
+        map: &mut impl Relocate,
+        tpn: Tpn,
+    ) -> Result<Ppn> {
+        let pool_for =
+            |space: &Self| space.pool_for(Owner::Map(tpn), Sender::default(), Stream::MAP);
+        if !self.collector.is_at_work {
+            let pool = pool_for(self);
+            while self.pools.available(pool) <= self.provision().floor {
+                Collection::new(self, flash, map, pool).collect_one(&mut false)?;
+            }
+        }
+        let pool = pool_for(self);
+        self.pools.pass_turn(pool, Stream::MAP);
+        while self.must_reclaim_map(pool)
+            && Collection::new(self, flash, map, pool).collect_map()?
+        {}
+        self.pools.next_page(pool, Stream::MAP)
+    }
+
+    #[inline(always)]
+    fn pool_for(&self, owner: Owner, sender: Sender, stream: Stream) -> usize {
+        let page = NewPage {
+            owner,
+            sender,
+            stream,
+        };
+        let chosen = self.allocator.pool_for(page, &self.pools);
+        (chosen.or_else(|| self.pools.with_room(page).next()))
+            .unwrap_or(self.pools.turns[stream.index()])
+    }
+
+    fn must_reclaim_map(&self, index: usize) -> bool {
+        let pool = &self.pools[index];
+        // Collection leaves a pool one segment above its reserve, or two if the map gave one up too.
+        let is_short = self.pools.available(index) <= self.provision().reserve + 2;
+        pool.open[Stream::MAP.index()].is_none()
+            && (pool.free <= 1
+                || is_short && pool.map_segments >= self.provision().most_map_segments)
+    }
+
+    /// Programs the page that was just placed.
+    #[inline(always)]
+    pub fn program(
+        &mut self,
+        flash: &mut Flash,
+        ppn: Ppn,
+        (owner, content): (Owner, Content),
+        cause: Cause,
+        after: Ticket,
+    ) -> Result<Ticket> {
+        let ticket = flash.program(ppn, owner, content, cause, after)?;
+        self.pools.note_written(1).map(|()| ticket)
+    }
+
+    /// Marks a page dead, because of a trim or of the program `superseded_by`.
+    #[inline(always)]
+    pub fn invalidate(&mut self, flash: &mut Flash, ppn: Ppn, superseded_by: Ticket) -> Result<()> {
+        self.pools.invalidate(flash, ppn, superseded_by)
+    }
+
+    /// Hints that a page is about to be dropped.
+    #[inline(always)]
+    pub fn prefetch(&self, ppn: Ppn) {
+        self.pools.prefetch(ppn);
+    }
+
+    /// Runs `write`, whose translation pages may set off the collection of their own kind alone.
+    pub fn sparing_data<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let was_collecting = std::mem::replace(&mut self.collector.is_at_work, true);
+        let outcome = write(self);
+        self.collector.is_at_work = was_collecting;
+        outcome
+    }
+
+    /// Pages that are live twice over, because the map has yet to follow their copies.
+    pub fn unfollowed_copies(&self) -> u64 {
+        self.collector.unfollowed
+    }
+
+    /// Ends the victims whose copies the map has yet to follow, so that each page is live once.
+    pub fn follow_all(&mut self, flash: &mut Flash, map: &mut impl Relocate) -> Result<()> {
+        (0..self.provision().pools as usize)
+            .try_for_each(|pool| Collection::new(self, flash, map, pool).follow_all())
+    }
+
+    /// Gives each die one flash page to move, or one block to erase. False if there was none for any.
+    pub fn collect_when_idle(
+        &mut self,
+        flash: &mut Flash,
+        map: &mut impl Relocate,
+    ) -> Result<bool> {
+        Collection::new(self, flash, map, 0).step_on_each_die()
+    }
+
+    /// Pads every part-filled flash page, so that it is programmed.
+    pub fn pad_open_pages(&mut self, flash: &mut Flash) -> Result<()> {
+        self.pools.pad_open_pages(flash)
+    }
+
+    /// For taking over a drive.
+    pub(crate) fn pools(&mut self) -> &mut Pools {
+        &mut self.pools
+    }
+}

@@ -1,0 +1,110 @@
+//! Victim policies. Each keeps its own index of one pool's candidates, so none scans the pool.
+
+mod cost_benefit;
+mod d_choices;
+mod ranked;
+
+use std::marker::PhantomData;
+
+use ftlab_core::Rng;
+use ftlab_core::settings::{About, Handle, Part, Seam, Settings};
+use ftlab_nand::Tally;
+
+use super::WearRange;
+
+pub const VICTIM: Handle<Seam<Victim>> = Handle(PhantomData);
+
+pub(super) const BUILT_IN: &[&Victim] = &[
+    &ranked::GREEDY,
+    &ranked::FIFO,
+    &cost_benefit::COST_BENEFIT,
+    &d_choices::RANDOM,
+    &d_choices::D_CHOICES,
+];
+
+pub struct Victim {
+    pub about: About,
+    /// Whether it may take a segment for its wear alone; see [`VictimPolicy::prefers_full`].
+    pub minds_wear: bool,
+    pub build: fn(&Settings, Among) -> Box<dyn VictimPolicy>,
+}
+
+impl Part for Victim {
+    const KEY: &str = "gc.victim";
+    const DEFAULT: &str = "greedy";
+    const HELP: &str = "How collection picks its victim.";
+
+    fn about(&self) -> &About {
+        &self.about
+    }
+}
+
+/// What one copy of a policy chooses among. A pool has two: for all its segments, and for the map's.
+pub struct Among {
+    pub pool: u64,
+    pub rows: u64,
+    pub segment_pages: u64,
+    /// Draws of its own.
+    pub rng: Rng,
+}
+
+/// A full block or stripe with at least one dead page.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    /// Its number in the pool.
+    pub row: u32,
+    pub live: u32,
+    pub dead: u32,
+    pub erases: u32,
+    /// Rises in the order in which the pool's segments became full, from 1.
+    pub sealed: u64,
+    /// The count of host page writes when it became full or last lost a page.
+    pub changed: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub row: u32,
+    /// Candidates that a controller with no index would have looked at.
+    pub examined: u64,
+}
+
+/// The state of the device when a victim is chosen.
+#[derive(Clone, Copy, Debug)]
+pub struct Now {
+    /// The count of host page writes.
+    pub age: u64,
+    pub wear: WearRange,
+}
+
+/// Picks the next segment to reclaim.
+pub trait VictimPolicy: Send {
+    /// A segment has become a candidate, or a candidate has lost a page.
+    fn update(&mut self, candidate: &Candidate);
+    /// A candidate is being reclaimed.
+    fn remove(&mut self, row: u32);
+    /// `None` only when there is no candidate.
+    fn choose(&mut self, now: Now, tally: &mut Tally) -> Option<Choice>;
+
+    /// A candidate's [`Candidate::changed`], if the policy keeps it.
+    fn changed(&self, _row: u32) -> Option<u64> {
+        None
+    }
+
+    /// Whether a segment with no dead page and so many erases beats the choice, whose live pages and
+    /// erases are `rival`.
+    fn prefers_full(&self, _now: Now, _erases: u32, _rival: (u32, u32)) -> bool {
+        false
+    }
+
+    /// Whether wear plays a part in its choice now.
+    fn weighs_wear(&self, _now: Now) -> bool {
+        false
+    }
+
+    /// Whether it goes by each candidate's present state alone, and not by what it was told when.
+    /// It then hears of dead pages only when a victim is wanted, which is faster.
+    fn only_ranks(&self) -> bool {
+        false
+    }
+}

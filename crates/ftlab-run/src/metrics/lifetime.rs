@@ -1,0 +1,97 @@
+//! How much the host can write before the drive wears out.
+
+use ftlab_core::settings::Settings;
+use ftlab_ftl::SCHEME;
+use ftlab_nand::{Control, Flash};
+use serde::Serialize;
+
+use super::Report;
+use crate::config::{LIFETIME, Precondition};
+
+const SECONDS_PER_DAY: f64 = 86_400.0;
+const DAYS_PER_YEAR: f64 = 365.0;
+const LEAST_VICTIMS: u64 = 16;
+/// With fewer erases for each block in use, their spread is a matter of chance.
+const LEAST_ERASES: f64 = 5.0;
+/// Blocks that hold cold data for a while spread the erases by less than this, and then even out.
+const LEAST_UNEVENNESS: f64 = 1.25;
+
+/// From new, with this run's writes, until blocks reach `wear.cycles`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Lifetime {
+    pub host_bytes: Option<f64>,
+    /// The same in terabytes.
+    pub tbw: Option<f64>,
+    /// The same in writes of the whole capacity, each day for `wear.years`.
+    pub dwpd: Option<f64>,
+    /// At this run's pace.
+    pub days: Option<f64>,
+    /// How many times as fast as the mean the busy blocks wear; 1 unless the run shows more.
+    pub unevenness: Option<f64>,
+}
+
+impl Report {
+    /// Whether the run is so short that it matters where in a victim the ageing happened to end.
+    pub(crate) fn has_few_victims(&self) -> bool {
+        let is_aged = self.precondition.method.is_aged();
+        is_aged && self.flash.programs.total() > 0 && self.flash.erases.total() < LEAST_VICTIMS
+    }
+}
+
+impl Lifetime {
+    pub(crate) fn of(report: &Report, settings: &Settings, flash: &Flash) -> Self {
+        let geometry = flash.geometry();
+        let block_bytes = (geometry.pages_per_block() * geometry.mapped_size()) as f64;
+        let (erases, written) = (
+            report.flash.erases.total(),
+            report.host.bytes_written as f64,
+        );
+        // A drive that erases nothing has not shown what its writes cost.
+        let is_shown = |&figure: &f64| figure > 0.0 && erases > 0 && !report.has_few_victims();
+        let Some(mut amplification) = report.write_amplification.filter(is_shown) else {
+            return Self::default();
+        };
+        if settings[SCHEME].maps_blocks() {
+            // A merge also erases log blocks that were never filled.
+            amplification = amplification.max(erases as f64 * block_bytes / written);
+        }
+        let unevenness = unevenness(report, flash);
+        let endured = settings[LIFETIME].cycles as f64 * geometry.blocks() as f64 * block_bytes;
+        let host_bytes = endured / amplification / unevenness;
+        let days = settings[LIFETIME].years * DAYS_PER_YEAR;
+        Self {
+            host_bytes: Some(host_bytes),
+            tbw: Some(host_bytes / 1e12),
+            dwpd: Some(host_bytes / geometry.capacity() as f64 / days),
+            days: (report.throughput.span_s).map(|s| host_bytes / written * s / SECONDS_PER_DAY),
+            unevenness: Some(unevenness),
+        }
+    }
+}
+
+/// The most worn block of a short run is a matter of chance, so this asks of each erase how many
+/// others its block had. Where chance alone picks the blocks, that is the mean, however short the
+/// run; where a fifth of the blocks take all the wear, it is five times the mean.
+fn unevenness(report: &Report, flash: &Flash) -> f64 {
+    // A generator's ageing shows its wear as well as the run does. A file's only repeats a sample.
+    let counts_ageing =
+        report.precondition.method == Precondition::Trace && report.trace.format == "synth";
+    let (mut total, mut pairs) = (0u128, 0u128);
+    for block in flash.touched_blocks() {
+        let erases = u128::from(if counts_ageing {
+            block.erases
+        } else {
+            block.counted_erases
+        });
+        total += erases;
+        pairs += erases * erases.saturating_sub(1);
+    }
+    let blocks = flash.geometry().blocks() as f64;
+    let (mean, busy) = (total as f64 / blocks, pairs as f64 / total as f64);
+    if busy < LEAST_ERASES {
+        return 1.0;
+    }
+    // It comes in by degrees, so that two runs on either side of the limit stay comparable.
+    let shown = busy / mean;
+    (1.0 + 2.0 * (shown - LEAST_UNEVENNESS)).min(shown).max(1.0)
+}

@@ -1,0 +1,31 @@
+//! What a run measures, and the forms in which it is given out.
+
+mod buffers;
+mod energy;
+mod host;
+pub mod inspect;
+mod kept;
+mod latency;
+mod lifetime;
+mod logs;
+mod merges;
+mod overload;
+mod perfetto;
+mod report;
+mod series;
+mod start;
+mod trace;
+mod wear;
+
+pub use buffers::*;
+pub(crate) use host::HostMetrics;
+pub use lifetime::Lifetime;
+pub use logs::Logs;
+pub use merges::*;
+pub(crate) use overload::Load;
+pub use perfetto::{Perfetto, Window};
+pub use report::*;
+pub(crate) use series::Sampler;
+pub use series::Series;
+pub use start::*;
+pub use trace::*;

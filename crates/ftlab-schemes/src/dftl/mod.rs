@@ -1,0 +1,60 @@
+//! `dftl`: the map lives in flash, and RAM caches the entries in use (Kim, Gupta and Urgaonkar).
+
+mod write_through;
+
+use ftlab_core::settings::{About, Settings};
+use ftlab_core::{Result, settings};
+use ftlab_ftl::paged::demand::{DemandMap, FlashMap, Options, SegmentedLru};
+use ftlab_ftl::paged::translation::TranslationPages;
+use ftlab_ftl::paged::{PageMapped, translation};
+use ftlab_ftl::{Ftl, MAPPING, Scheme};
+use ftlab_nand::Flash;
+
+use write_through::WriteThrough;
+
+settings!(WRITE_THROUGH: WriteThroughSettings, "mapping.", AfterAgeing => {
+    /// Whether a write ends only when its translation page is in flash, so that recovery from the
+    /// directory loses none.
+    write_through: bool = "false", Switch, Overrules(
+        &["mapping.lazy_copying", "mapping.batch_update"],
+        |all| all[WRITE_THROUGH].write_through,
+        "mapping.write_through leaves no entry dirty",
+    );
+});
+
+const ABOUT: About = About::new(
+    "dftl",
+    "The page map in flash, with the entries in use cached in RAM.",
+)
+.owning(&[&WRITE_THROUGH])
+.heeding(&[
+    "mapping.entry_size",
+    "mapping.eviction",
+    "mapping.protected",
+    "mapping.prefetch",
+    "mapping.batch_update",
+    "mapping.lazy_copying",
+    "mapping.concurrency",
+]);
+
+pub const DFTL: Scheme = translation::scheme(ABOUT, build);
+
+fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
+    let (space, mut pages) = TranslationPages::filled(settings, flash, filled)?;
+    let mut options = Options {
+        prefetch: settings[MAPPING].prefetch,
+        ..Options::new(settings, flash.geometry(), settings[MAPPING].cache)
+    };
+    let writes_through = settings[WRITE_THROUGH].write_through;
+    if writes_through {
+        (options.lazy_copying, options.batch_update) = (false, true);
+        pages.write_through();
+    }
+    let recency = SegmentedLru::new(&settings[MAPPING], options.capacity);
+    let map = DemandMap::new(settings, flash, options, recency, FlashMap::new(pages));
+    let core = PageMapped::new(space, map);
+    Ok(match writes_through {
+        true => Box::new(WriteThrough(core)),
+        false => Box::new(core),
+    })
+}

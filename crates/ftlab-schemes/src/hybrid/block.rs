@@ -1,0 +1,79 @@
+//! `block`: every page has a fixed offset in its block, so an update moves the whole block.
+
+use ftlab_core::Result;
+use ftlab_core::settings::{About, Settings};
+use ftlab_ftl::{Ftl, HostPage, Scheme, Sizes};
+use ftlab_nand::{BlockId, Flash, Ticket};
+
+use super::block_map::BlockMap;
+use super::serve::{Footprint, InRun, LogPolicy, assemble};
+use super::{logical_blocks, required_room, scheme};
+
+const ABOUT: About = About::new("block", "Block mapping: an update moves its whole block.");
+
+pub const BLOCK: Scheme = scheme::<0>(ABOUT, build);
+
+fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
+    required_room(flash.geometry(), 0)?;
+    let footprint = Footprint {
+        ram_bytes: logical_blocks(flash.geometry()) * settings.address_size(),
+        log_blocks: 0,
+    };
+    let policy = BlockMapped { moving: None };
+    Ok(assemble(BlockMap::new(flash, filled), policy, footprint))
+}
+
+struct BlockMapped {
+    moving: Option<Move>,
+}
+
+/// A block's move, between two pages of the run that causes it.
+struct Move {
+    to: BlockId,
+    /// The first offset that has not been dealt with.
+    offset: u64,
+    last_copy: Option<Ticket>,
+}
+
+impl LogPolicy for BlockMapped {
+    fn write(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        page: HostPage,
+        run: InRun,
+    ) -> Result<()> {
+        let (lbn, offset) = map.split(page.lpn);
+        let (to, from, earlier) = match self.moving.take() {
+            Some(moving) => (moving.to, moving.offset, moving.last_copy),
+            None if map.is_vacant(flash, page.lpn) => {
+                return map.write_in_place(flash, page, Ticket::DONE);
+            }
+            None => (map.free.take()?, 0, None),
+        };
+        let last_copy = map.copy_offsets(flash, lbn, from..offset, to)?.or(earlier);
+        map.write(flash, page, map.geometry.ppn(to, offset), Ticket::DONE)?;
+        let offset = offset + 1;
+        if !run.is_last {
+            self.moving = Some(Move {
+                to,
+                offset,
+                last_copy,
+            });
+            return Ok(());
+        }
+        let rest = offset..map.length(lbn);
+        let last_copy = map.copy_offsets(flash, lbn, rest, to)?.or(last_copy);
+        match last_copy {
+            Some(_) => flash.tally.full_merge(1),
+            None => flash.tally.switch_merges += 1,
+        }
+        let moved = map.replace_data_block(flash, lbn, Some(to), last_copy)?;
+        map.wait_for(flash, moved);
+        Ok(())
+    }
+
+    fn blocks_left(&self, _: &BlockMap) -> u64 {
+        0
+    }
+}

@@ -1,0 +1,104 @@
+//! `nftl`: updates are appended to a replacement block, whose map is only in its OOB records.
+
+use ftlab_core::Result;
+use ftlab_core::settings::{About, Settings};
+use ftlab_ftl::{Access, Ftl, HostPage, Scheme, Sizes};
+use ftlab_nand::{Flash, Ticket};
+
+use super::block_map::{BlockMap, next_page};
+use super::dedicated::DedicatedLogs;
+use super::serve::{Footprint, InRun, LogPolicy, assemble};
+use super::{logical_blocks, required_room, scheme};
+
+const LEAST_LOGS: u64 = 1;
+
+const ABOUT: About = About::new(
+    "nftl",
+    "Block mapping with replacement blocks, which reads must search.",
+);
+
+pub const NFTL: Scheme = scheme::<LEAST_LOGS>(ABOUT, build);
+
+fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
+    let geometry = *flash.geometry();
+    let room = required_room(&geometry, LEAST_LOGS)?;
+    let reserve = super::reserve(settings, &geometry, room);
+    let footprint = Footprint {
+        ram_bytes: 2 * logical_blocks(&geometry) * settings.address_size(),
+        log_blocks: room + 1 - reserve,
+    };
+    let nftl = Nftl {
+        // Only the free blocks limit them.
+        replacements: DedicatedLogs::new(&geometry, geometry.blocks()),
+        reserve,
+        searched: 0,
+    };
+    Ok(assemble(BlockMap::new(flash, filled), nftl, footprint))
+}
+
+struct Nftl {
+    replacements: DedicatedLogs,
+    /// Free blocks that are kept for merges.
+    reserve: u64,
+    /// Records that the present read has seen, from the end of the replacement block.
+    searched: u64,
+}
+
+impl LogPolicy for Nftl {
+    fn look_up(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        page: HostPage,
+        run: InRun,
+    ) -> Result<()> {
+        // A write changes the replacement block as it goes, so it searches afresh.
+        if run.is_first || run.op == Access::Write {
+            self.searched = 0;
+        }
+        let needs_old = run.op == Access::Read || !page.is_whole;
+        let searched_before = self.searched;
+        if needs_old
+            && let Some(block) = self.replacements.block_of(map.split(page.lpn).0)
+            && map.locate(flash, page.lpn).is_some()
+        {
+            let found = map.logged(page.lpn);
+            let last_to_read = found.map_or(0, |ppn| map.geometry.block_and_page(ppn).1);
+            for record in (last_to_read..next_page(flash, block) - self.searched).rev() {
+                map.read_record(flash, map.geometry.ppn(block, record))?;
+                self.searched += 1;
+            }
+        }
+        flash.tally.look_up(self.searched == searched_before);
+        Ok(())
+    }
+
+    fn write(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        page: HostPage,
+        _: InRun,
+    ) -> Result<()> {
+        let (lbn, _) = map.split(page.lpn);
+        let is_in_place = self.replacements.is_in_place(map, flash, page.lpn);
+        let target = match is_in_place {
+            true => map.data_block(lbn),
+            false => self.replacements.block_of(lbn),
+        };
+        let room = match target.is_none() && map.free.count() <= self.reserve {
+            true => self.replacements.merge_oldest(map, flash)?,
+            false => Ticket::DONE,
+        };
+        match is_in_place {
+            true => map.write_in_place(flash, page, room),
+            false => self.replacements.append(map, flash, page, room),
+        }
+    }
+
+    fn blocks_left(&self, map: &BlockMap) -> u64 {
+        self.replacements
+            .blocks_left()
+            .min(map.free.count() + 1 - self.reserve)
+    }
+}

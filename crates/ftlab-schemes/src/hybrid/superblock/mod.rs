@@ -1,0 +1,222 @@
+//! `superblock`: a few adjacent logical blocks share their physical ones, mapped page by page.
+
+mod cache;
+mod group;
+
+use ftlab_core::settings::{About, Settings};
+use ftlab_core::table::{Chunked, Links, List};
+use ftlab_core::{Result, settings};
+use ftlab_ftl::{Ftl, HostPage, Scheme, Sizes};
+use ftlab_nand::{BlockId, Flash, Geometry, Lpn, Ppn, Ticket};
+
+use super::block_map::BlockMap;
+use super::serve::{Footprint, InRun, LogPolicy, assemble};
+use super::{log_blocks, logical_blocks, scheme};
+use crate::LOGS;
+use cache::{MapCache, TABLES};
+use group::Group;
+
+const LEAST_LOGS: u64 = 1;
+
+settings!(GROUPS: GroupSettings, "hybrid.", AfterAgeing => {
+    /// Adjacent logical blocks in a superblock: the paper's N.
+    group_blocks: u64 = "4", Count(1, 1024);
+    /// Physical blocks that a superblock may hold beyond those: the paper's M.
+    group_updates: u64 = "4", Count(1, 1024);
+    /// Logical blocks whose page maps `superblock` keeps in RAM.
+    cached_maps: u64 = "16", Count(1, 1 << 24);
+});
+
+const ABOUT: About = About::new(
+    "superblock",
+    "Hybrid: adjacent blocks are page-mapped as a group, with the map in OOB areas.",
+)
+.owning(&[&LOGS, &GROUPS]);
+
+pub const SUPERBLOCK: Scheme = Scheme {
+    cache_memory,
+    ..scheme::<LEAST_LOGS>(ABOUT, build)
+};
+
+fn cache_memory(settings: &Settings, geometry: &Geometry, host_pages: u64) -> u64 {
+    128 * (settings[GROUPS].cached_maps).min(host_pages.min(logical_blocks(geometry)))
+}
+
+fn build(settings: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
+    let (geometry, given) = (*flash.geometry(), &settings[GROUPS]);
+    let log_blocks = log_blocks(settings, &geometry, LEAST_LOGS)?;
+    // A cached map is its logical block, its directory and its tables.
+    let cache = given.cached_maps * (1 + TABLES + geometry.pages_per_block());
+    let addresses = logical_blocks(&geometry) + 2 * log_blocks + cache;
+    let footprint = Footprint {
+        ram_bytes: addresses * settings.address_size(),
+        log_blocks,
+    };
+    let groups = logical_blocks(&geometry).div_ceil(given.group_blocks);
+    let superblocks = Superblocks {
+        group_blocks: given.group_blocks,
+        group_updates: given.group_updates,
+        places: Chunked::new(groups),
+        groups: Vec::new(),
+        order: List::default(),
+        links: Vec::new(),
+        updates_left: log_blocks,
+        has_run_out: false,
+        own_block: None,
+        cache: MapCache::new(given.cached_maps),
+        victims: Vec::new(),
+    };
+    Ok(assemble(
+        BlockMap::new(flash, filled),
+        superblocks,
+        footprint,
+    ))
+}
+
+struct Superblocks {
+    group_blocks: u64,
+    group_updates: u64,
+    /// One more than each superblock's place in `groups`, or 0 while it is as the fill left it.
+    places: Chunked<u32>,
+    groups: Vec<Group>,
+    /// The places of those with update blocks, least recently written first.
+    order: List,
+    links: Vec<Links>,
+    updates_left: u64,
+    has_run_out: bool,
+    /// The block that a write of a whole logical block is filling.
+    own_block: Option<BlockId>,
+    cache: MapCache,
+    victims: Vec<(u64, BlockId)>,
+}
+
+impl Superblocks {
+    /// The place in `groups` of a page's superblock.
+    fn place_of(&mut self, map: &mut BlockMap, flash: &Flash, lpn: Lpn) -> usize {
+        let number = u64::from(map.split(lpn).0.0) / self.group_blocks;
+        let place = self.places.entry(number);
+        if *place == 0 {
+            let first = number * self.group_blocks;
+            let end = (first + self.group_blocks).min(logical_blocks(&map.geometry));
+            self.groups.push(Group::filled(map, flash, first..end));
+            self.links.push(Links::default());
+            *place = self.groups.len() as u32;
+        }
+        *place as usize - 1
+    }
+
+    /// Changes a superblock's blocks, and keeps the account of update blocks.
+    fn change<T>(&mut self, place: usize, change: impl FnOnce(&mut Group) -> T) -> T {
+        let group = &mut self.groups[place];
+        let before = group.updates();
+        let outcome = change(group);
+        self.updates_left = self.updates_left + before - group.updates();
+        match (before, group.updates()) {
+            (0, 1..) => self.order.push_back(&mut self.links, place as u32),
+            (1.., 0) => self.order.remove(&mut self.links, place as u32),
+            _ => {}
+        }
+        outcome
+    }
+
+    /// One more block for a superblock, and the merge that made room for it.
+    fn grow(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        place: usize,
+    ) -> Result<(BlockId, Ticket)> {
+        let group = &self.groups[place];
+        let merging = if group.updates() == self.group_updates {
+            Some(place)
+        } else if self.updates_left == 0 && group.blocks.len() as u64 >= group.size {
+            self.has_run_out = true;
+            self.order.front().map(|oldest| oldest as usize)
+        } else {
+            None
+        };
+        let mut room = Ticket::DONE;
+        if let Some(merging) = merging {
+            let mut victims = std::mem::take(&mut self.victims);
+            room = self.change(merging, |group| group.merge(map, flash, &mut victims))?;
+            self.victims = victims;
+        }
+        Ok((self.change(place, |group| group.take(map))?, room))
+    }
+
+    /// A switch merge, if the copy that died at `old` was the last in a closed block.
+    fn erase_if_dead(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        place: usize,
+        old: Ppn,
+    ) -> Result<Ticket> {
+        let (block, _) = map.geometry.block_and_page(old);
+        if flash.block(block).live > 0 || self.groups[place].open == Some(block) {
+            return Ok(Ticket::DONE);
+        }
+        flash.tally.switch_merges += 1;
+        self.change(place, |group| group.erase(map, flash, block, Ticket::DONE))
+    }
+}
+
+impl LogPolicy for Superblocks {
+    fn look_up(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        page: HostPage,
+        _: InRun,
+    ) -> Result<()> {
+        let is_hit = self.cache.look_up(map, flash, page.lpn)?;
+        flash.tally.look_up(is_hit);
+        Ok(())
+    }
+
+    fn write(
+        &mut self,
+        map: &mut BlockMap,
+        flash: &mut Flash,
+        page: HostPage,
+        run: InRun,
+    ) -> Result<()> {
+        let place = self.place_of(map, flash, page.lpn);
+        // A whole logical block gets a block to itself, which its next overwrite leaves dead.
+        let current = match run.is_whole_block {
+            true => self.own_block,
+            false => self.groups[place].open,
+        };
+        let (block, room) = match current {
+            Some(block) => (block, Ticket::DONE),
+            None => self.grow(map, flash, place)?,
+        };
+        let old = map.locate(flash, page.lpn);
+        let is_full = map.append(flash, page, block, room)?;
+        match run.is_whole_block {
+            true => self.own_block = (!run.is_last).then_some(block),
+            false => self.groups[place].open = (!is_full).then_some(block),
+        }
+        if self.groups[place].updates() > 0 {
+            self.order.move_to_back(&mut self.links, place as u32);
+        }
+        if let Some(old) = old {
+            let erased = self.erase_if_dead(map, flash, place, old)?;
+            map.wait_for(flash, erased);
+        }
+        Ok(())
+    }
+
+    fn trimmed(&mut self, map: &mut BlockMap, flash: &mut Flash, lpn: Lpn, old: Ppn) -> Result<()> {
+        let place = self.place_of(map, flash, lpn);
+        self.erase_if_dead(map, flash, place, old).map(drop)
+    }
+
+    fn empty_cache(&mut self) {
+        self.cache.clear();
+    }
+
+    fn blocks_left(&self, _: &BlockMap) -> u64 {
+        u64::from(!self.has_run_out) * self.updates_left.max(1)
+    }
+}

@@ -1,0 +1,136 @@
+//! What a server does next: start a group, suspend one, or resume it.
+
+use std::cmp::Reverse;
+
+use super::{Graph, Job, Point, Servers, State, Work, job_in};
+use crate::Phases;
+
+impl Servers {
+    /// Has each server choose that has come free or been given work.
+    #[inline(always)]
+    pub fn start_woken(&mut self, graph: &Graph<Work>) {
+        if self.woken.len() > 1 {
+            self.sort_woken();
+        }
+        while let Some(index) = self.woken.pop() {
+            let server = &mut self.servers[index as usize];
+            server.is_woken = false;
+            match self.rules.reads_first {
+                true => self.weigh_reads(index, graph),
+                false => self.start_oldest(index, false, graph),
+            }
+        }
+    }
+
+    /// Oldest last, so that it is first to a shared channel.
+    #[inline(never)]
+    fn sort_woken(&mut self) {
+        self.woken.sort_unstable_by_key(|&index| {
+            let queues = self.servers[index as usize].queues.iter();
+            Reverse(queues.filter_map(|queue| queue.first()).min())
+        });
+    }
+
+    #[inline(always)]
+    fn start_oldest(&mut self, index: u32, is_urgent: bool, graph: &Graph<Work>) {
+        let server = &mut self.servers[index as usize];
+        if let Some(slot) = server.queues[usize::from(is_urgent)].pop() {
+            let job = job_in(graph, slot);
+            if let Some(partners) = &mut self.partners
+                && (index as usize) < self.dies
+            {
+                partners.take(slot, job, &mut server.running.rest, &mut server.queues);
+            }
+            self.start(slot, job, graph);
+        }
+    }
+
+    /// Any partners are in the running group already. They have one page number, and so one type.
+    #[inline(always)]
+    pub(super) fn start(&mut self, slot: u32, job: &Job, graph: &Graph<Work>) {
+        self.servers[job.server as usize].running.first = slot;
+        if self.observer.is_some() {
+            self.observe_start(job.server, graph);
+        }
+        let (state, (start_ns, cells_from_ns)) = match job.phases {
+            Phases::BusThenCell => (State::Working, self.transfer(slot, job, graph)),
+            Phases::CellOnly => (State::Working, (self.now, self.now)),
+            Phases::CellThenBus => (State::Sensing, (self.now, self.now)),
+        };
+        let server = &mut self.servers[job.server as usize];
+        (server.running.start_ns, server.since_ns) = (start_ns, start_ns);
+        server.cells_from_ns = cells_from_ns;
+        self.enter(job, state, cells_from_ns.saturating_add(job.cell_ns));
+    }
+
+    #[cold]
+    fn observe_start(&mut self, index: u32, graph: &Graph<Work>) {
+        let slots = self.servers[index as usize].running.slots();
+        let ids = slots.map(|slot| job_in(graph, slot).id);
+        // The log leaves out operations that are not counted, so none of those names a group.
+        let group = ids.filter(|&id| id >= self.first_counted).min();
+        self.observe_group(index, |place| Point::TookServer(group, place == 0), graph);
+    }
+
+    /// The choice of a server whose urgent reads may go first, or suspend what runs.
+    #[inline(never)]
+    fn weigh_reads(&mut self, index: u32, graph: &Graph<Work>) {
+        let server = &mut self.servers[index as usize];
+        if server.state == State::Free {
+            let [other, urgent] = server.queues.each_ref().map(|queue| queue.first());
+            let is_suspended = server.suspensions.stopped.is_some();
+            let is_oldest = !is_suspended && other.is_none_or(|other| urgent < Some(other));
+            if other.is_none() && !is_suspended {
+                server.passed = 0;
+            }
+            if urgent.is_some() && (is_oldest || server.passed < self.rules.reads_first_limit) {
+                server.passed += u64::from(!is_oldest);
+                self.start_oldest(index, true, graph);
+            } else if is_suspended {
+                self.resume(index, graph);
+            } else {
+                self.start_oldest(index, false, graph);
+                let server = &mut self.servers[index as usize];
+                if server.state == State::Sensing {
+                    server.passed = 0;
+                }
+            }
+        }
+        if self.servers[index as usize].state == State::Working {
+            self.suspend_if_due(index, graph);
+        }
+    }
+
+    fn suspend_if_due(&mut self, index: u32, graph: &Graph<Work>) {
+        let (server, rules) = (&mut self.servers[index as usize], &self.rules);
+        let job = job_in(graph, server.running.first);
+        let stop_ns = match job.phases {
+            Phases::CellOnly => rules.erase_stop_ns,
+            _ => rules.program_stop_ns,
+        };
+        // Nothing stops while it takes in data or resumes. The read that asks will still be waiting.
+        let at_ns = server.cells_from_ns.max(self.now);
+        let left_ns = server.until_ns.map_or(0, |end_ns| end_ns - at_ns);
+        if let Some(stop_ns) = stop_ns.filter(|&stop_ns| stop_ns < left_ns)
+            && server.suspensions.count < rules.suspend_limit
+            && server.passed < rules.reads_first_limit
+            && !server.queues[1].is_empty()
+        {
+            server.suspensions.left_ns = left_ns;
+            server.suspensions.count += 1;
+            server.suspensions.overhead_ns += stop_ns + rules.resume_ns;
+            self.enter(job, State::Stopping, at_ns + stop_ns);
+        }
+    }
+
+    fn resume(&mut self, index: u32, graph: &Graph<Work>) {
+        let server = &mut self.servers[index as usize];
+        server.running = server.suspensions.stopped.take().unwrap_or_default();
+        server.since_ns = self.now;
+        server.cells_from_ns = self.now.saturating_add(self.rules.resume_ns);
+        let end_ns = (server.cells_from_ns).saturating_add(server.suspensions.left_ns);
+        let job = job_in(graph, server.running.first);
+        self.enter(job, State::Working, end_ns);
+        self.observe_group(index, |_| Point::Resumed, graph);
+    }
+}
