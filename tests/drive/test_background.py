@@ -189,7 +189,7 @@ def test_pacing_cuts_the_tail_at_the_same_write_amplification(ftl, rate, unit):
     [
         ({"gc.idle_target": 0.5}, "gc.idle_target", "gc.idle=true"),
         ({"gc.idle": True, "timing.enabled": False}, "gc.idle", "timing.enabled=true"),
-        ({"gc.idle": True, "host.replay": "closed"}, "gc.idle", "never idle"),
+        ({"gc.idle": True, "host.replay": "closed"}, "gc.idle", "host.replay=timed"),
     ],
 )
 def test_idle_settings_that_can_do_nothing_say_so(settings, key, remedy):

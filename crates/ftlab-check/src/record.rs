@@ -59,8 +59,7 @@ impl Record {
         }
         drive.audit(&mut || Ok(()))?;
         operations.extend(std::iter::from_fn(|| drive.take_operation()));
-        let mut completions: Vec<_> =
-            std::iter::from_fn(|| drive.take_finished().copied()).collect();
+        let mut completions: Vec<_> = drive.take_finished().collect();
         completions.sort_by_key(|done| done.id);
         Ok(Self {
             owners,

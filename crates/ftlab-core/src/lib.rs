@@ -13,3 +13,9 @@ pub mod words;
 pub use error::{Error, Result};
 pub use request::{Op, Request};
 pub use rng::Rng;
+
+/// Keeps rare work from swelling the function that it is part of.
+#[inline(never)]
+pub fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}

@@ -25,19 +25,23 @@ impl Completion {
     }
 }
 
-/// A request keeps one place from when it enters the device until its caller takes it.
 #[derive(Default)]
 pub(crate) struct HostQueue {
     pub submitted: u64,
     /// Each with its id.
     pub waiting: VecDeque<(u64, Request)>,
-    pub in_flight: usize,
+    /// A request keeps one place while it is in the device.
     places: Vec<Completion>,
     vacant: Vec<u32>,
-    finished: VecDeque<u32>,
+    pub finished: Vec<Completion>,
 }
 
 impl HostQueue {
+    #[inline(always)]
+    pub fn in_flight(&self) -> usize {
+        self.places.len() - self.vacant.len()
+    }
+
     /// Gives its place.
     #[inline(always)]
     pub fn enter(&mut self, completion: Completion) -> u32 {
@@ -46,42 +50,29 @@ impl HostQueue {
             self.places.len() as u32 - 1
         });
         self.places[place as usize] = completion;
-        self.in_flight += 1;
         place
     }
 
     #[inline(always)]
-    pub fn finish(&mut self, place: u32, now_ns: u64) {
-        self.places[place as usize].finish_ns = now_ns;
-        self.finished.push_back(place);
-        self.in_flight -= 1;
-    }
-
-    #[inline(always)]
-    pub fn take_finished(&mut self) -> Option<&Completion> {
-        let place = self.finished.pop_front()?;
+    pub fn finish(&mut self, place: u32, finish_ns: u64) {
+        let done = self.places[place as usize];
+        self.finished.push(Completion { finish_ns, ..done });
         self.vacant.push(place);
-        Some(&self.places[place as usize])
     }
 
-    /// With their places, oldest first.
-    pub fn in_device(&self) -> Vec<(u32, Completion)> {
-        let mut held: Vec<_> = (0..).zip(self.places.iter().copied()).map(Some).collect();
-        for &place in self.vacant.iter().chain(&self.finished) {
-            held[place as usize] = None;
-        }
-        let mut held: Vec<_> = held.into_iter().flatten().collect();
-        held.sort_unstable_by_key(|(_, held)| held.id);
+    /// Oldest first, with their ids.
+    pub fn in_device(&self) -> Vec<(u64, Request)> {
+        let mut held = Vec::from_iter(self.places.iter().map(|it| Some((it.id, it.request))));
+        (self.vacant.iter()).for_each(|&place| held[place as usize] = None);
+        let mut held = Vec::from_iter(held.into_iter().flatten());
+        held.sort_unstable_by_key(|held| held.0);
         held
     }
 
-    /// Takes out those in the device, for a power cut, and gives them oldest first.
+    /// Takes those out, for a power cut.
     pub fn interrupt(&mut self) -> Vec<(u64, Request)> {
         let held = self.in_device();
-        self.vacant.extend(held.iter().map(|held| held.0));
-        self.in_flight = 0;
-        held.iter()
-            .map(|(_, held)| (held.id, held.request))
-            .collect()
+        (self.places, self.vacant) = Default::default();
+        held
     }
 }

@@ -200,6 +200,7 @@ impl Cells {
 
     /// See [`Flash::move_live`](crate::Flash::move_live). `carried` gets where each page was, and
     /// its packed owner.
+    #[inline(always)]
     pub fn move_live(
         &mut self,
         (from, to): (&mut Range<u64>, &mut Range<u64>),

@@ -71,12 +71,7 @@ pub struct OpCounts {
 
 impl OpCounts {
     #[inline]
-    pub(crate) fn add(&mut self, kind: OpKind, cause: Cause) {
-        self.add_many(kind, cause, 1);
-    }
-
-    #[inline]
-    pub(crate) fn add_many(&mut self, kind: OpKind, cause: Cause, count: u64) {
+    pub(crate) fn add(&mut self, kind: OpKind, cause: Cause, count: u64) {
         self.by_kind[kind as usize][cause as usize] += count;
     }
 

@@ -31,7 +31,7 @@ impl Operation {
 pub(crate) struct Journal {
     /// The id, among all operations ever issued, of the first that is counted.
     first_counted: u64,
-    waiting: VecDeque<Operation>,
+    pub waiting: VecDeque<Operation>,
 }
 
 impl Journal {
@@ -40,26 +40,6 @@ impl Journal {
             first_counted,
             waiting: VecDeque::new(),
         }
-    }
-
-    #[cold]
-    pub fn issued(
-        &mut self,
-        (id, request): (u64, u64),
-        kind: OpKind,
-        cause: Cause,
-        place: impl FnOnce() -> (BlockId, Option<(u64, Owner)>),
-    ) {
-        let (block, page) = place();
-        self.waiting.push_back(Operation {
-            id: id - self.first_counted,
-            request,
-            kind,
-            cause,
-            block,
-            page,
-            span: None,
-        });
     }
 
     pub fn ended(&mut self, id: u64, mut span: Span) {

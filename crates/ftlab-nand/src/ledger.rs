@@ -2,9 +2,8 @@
 
 use ftlab_timing::{Clock, Timeline};
 
-use crate::cells::Cells;
 use crate::journal::Journal;
-use crate::{BlockId, Cause, Lpn, OpCounts, OpKind, Owner, Ppn};
+use crate::{BlockId, Cause, Lpn, OpCounts, OpKind, Operation, Owner};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -26,32 +25,30 @@ impl Ledger {
         self.journal = keep_journal.then(|| Journal::new(self.issued + 1));
     }
 
-    /// What the host's read or write of a page counts as.
     #[inline(always)]
-    pub(crate) fn cause_for(&self, cause: Cause, cells: &Cells, ppn: Ppn) -> Cause {
-        match !self.padding.is_empty() && cause == Cause::Host && self.is_padding(cells, ppn) {
-            true => Cause::Padding,
-            false => cause,
-        }
+    pub(crate) fn count(&mut self, kind: OpKind, cause: Cause) {
+        self.issued += 1;
+        self.counts.add(kind, cause, 1);
     }
 
-    #[inline(never)]
-    fn is_padding(&self, cells: &Cells, ppn: Ppn) -> bool {
-        matches!(cells.owner(ppn), Owner::Data(lpn) if self.padding.binary_search(&lpn).is_ok())
-    }
-
-    /// `place` gives the block, and any page that the journal is to name.
-    #[inline(always)]
-    pub(crate) fn count(
+    /// Enters the operation just counted in any journal.
+    pub(crate) fn record(
         &mut self,
         kind: OpKind,
         cause: Cause,
-        place: impl FnOnce() -> (BlockId, Option<(u64, Owner)>),
+        block: BlockId,
+        page: Option<(u64, Owner)>,
     ) {
-        self.issued += 1;
-        self.counts.add(kind, cause);
         if let Some(journal) = &mut self.journal {
-            journal.issued((self.issued, self.request), kind, cause, place);
+            journal.waiting.push_back(Operation {
+                id: self.issued - self.uncounted - 1,
+                request: self.request,
+                kind,
+                cause,
+                block,
+                page,
+                span: None,
+            });
         }
     }
 

@@ -38,8 +38,8 @@ impl Times {
 
     /// The cell time of a read or program that is being issued, timed or not.
     #[inline(always)]
-    pub fn cell_ns(&mut self, kind: OpKind, page: u64) -> u64 {
-        match (&mut self.types, kind) {
+    pub fn cell_ns<const EXTRAS: bool>(&mut self, kind: OpKind, page: u64) -> u64 {
+        match (self.types.as_mut().filter(|_| EXTRAS), kind) {
             (Some(types), OpKind::Read) => types.count(kind, page, self.chip.read_times()),
             (Some(types), _) => types.count(kind, page, self.chip.program_times()),
             (None, OpKind::Read) => self.chip.read,

@@ -1,7 +1,7 @@
 //! The clock and the raw jobs, which only the NAND layer and the drive see: no FTL's crate depends
 //! on this one, so none can name the trait.
 
-use ftlab_core::Request;
+use ftlab_core::{Request, out_of_line};
 
 use crate::job::Work;
 use crate::paths::Paths;
@@ -34,16 +34,18 @@ pub impl Timeline {
         self.graph.unfinished()
     }
 
+    /// Whether [`Self::schedule`] needs `EXTRAS`: for dies that reorder, or for an observer.
+    fn has_extras(&self) -> bool {
+        self.servers.has_extras()
+    }
+
     #[inline(always)]
-    fn schedule<const N: usize>(&mut self, job: Job, after: [Ticket; N]) -> Ticket {
-        let ticket = self.graph.hold(Work::Job(job));
-        if self.servers.observer.is_some() {
-            self.observe_issue(ticket);
-        }
-        if !self.graph.wait_for(ticket, after) {
-            (self.servers).start_or_enqueue(ticket.slot(), &job, &self.graph);
-        }
-        ticket
+    fn schedule<const EXTRAS: bool, const N: usize>(
+        &mut self,
+        job: Job,
+        after: [Ticket; N],
+    ) -> Ticket {
+        self.issue::<EXTRAS, N>(job, after)
     }
 
     /// The job behind a ticket, until it is done.
@@ -85,13 +87,16 @@ pub impl Timeline {
     /// Moves to the next instant at which something happens, if that is no later than `limit_ns`.
     #[inline(never)]
     fn step(&mut self, limit_ns: u64) -> bool {
-        self.advance(limit_ns)
+        self.advance::<true>(limit_ns)
     }
 
     /// Steps until [`Self::pop_notified`] has something; false if `limit_ns` comes first.
     #[inline(always)]
     fn step_until_notified(&mut self, limit_ns: u64) -> bool {
-        self.enabled && self.advance_until_notified(limit_ns)
+        match self.servers.has_extras() {
+            true => out_of_line(|| self.advance_until_notified::<true>(limit_ns)),
+            false => self.advance_until_notified::<false>(limit_ns),
+        }
     }
 
     /// Only once [`Self::step`] has nothing left before `time_ns`.

@@ -20,7 +20,7 @@ impl Queue {
         self.in_order.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, id: u64, slot: u32) {
         match self.in_order.back() {
             Some(last) if last.0 > id => self.overtaking.push(Reverse((id, slot))),

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::Clock;
 use crate::graph::Graph;
 use crate::job::Work;
 use crate::observer::Point;
@@ -136,7 +135,7 @@ impl Timeline {
             page: 0,
             previous: Ticket::DONE,
         };
-        self.schedule(job, [after])
+        self.issue::<true, 1>(job, [after])
     }
 
     /// Done once the caller holds one of the semaphore's slots.
@@ -200,15 +199,31 @@ impl Timeline {
     #[inline(never)]
     fn start_ready(&mut self) {
         self.paths().into_iter().for_each(Paths::instant_ended);
-        self.pass_on_ready();
+        self.pass_on_ready::<true>();
         if !self.servers.reorders {
             self.start_woken();
         }
     }
 
-    #[inline(never)]
-    pub(crate) fn advance_until_notified(&mut self, limit_ns: u64) -> bool {
-        while self.advance(limit_ns) {
+    #[inline(always)]
+    pub(crate) fn issue<const EXTRAS: bool, const N: usize>(
+        &mut self,
+        job: Job,
+        after: [Ticket; N],
+    ) -> Ticket {
+        let ticket = self.graph.hold(Work::Job(job));
+        if EXTRAS && self.servers.observer.is_some() {
+            self.observe_issue(ticket);
+        }
+        if !self.graph.wait_for(ticket, after) {
+            (self.servers).start_or_enqueue::<EXTRAS>(ticket.slot(), &job, &self.graph);
+        }
+        ticket
+    }
+
+    #[inline(always)]
+    pub(crate) fn advance_until_notified<const EXTRAS: bool>(&mut self, limit_ns: u64) -> bool {
+        while self.enabled && self.advance::<EXTRAS>(limit_ns) {
             if self.graph.has_notified() {
                 return true;
             }
@@ -218,9 +233,12 @@ impl Timeline {
 
     /// The dies' late choice is a step of its own, so that a power cut can fall on a job's start.
     #[inline(always)]
-    pub(crate) fn advance(&mut self, limit_ns: u64) -> bool {
-        if self.servers.has_woken() && self.servers.next_event_by(self.now()).is_none() {
-            let is_leaving = self.now().saturating_add(1) <= limit_ns;
+    pub(crate) fn advance<const EXTRAS: bool>(&mut self, limit_ns: u64) -> bool {
+        if EXTRAS
+            && self.servers.has_woken()
+            && self.servers.next_event_by(self.servers.now).is_none()
+        {
+            let is_leaving = self.servers.now.saturating_add(1) <= limit_ns;
             if is_leaving {
                 self.start_woken();
             }
@@ -231,26 +249,27 @@ impl Timeline {
         };
         self.servers.now = now;
         // All that ends at this instant ends before anything starts, so that order of issue decides.
-        while let Some(slot) = self.servers.pop_ended(&self.graph) {
+        while let Some(slot) = self.servers.pop_ended::<EXTRAS>(&self.graph) {
             self.graph.finish(slot, now);
-            self.pass_on_ready();
+            self.pass_on_ready::<EXTRAS>();
         }
-        if !self.servers.reorders {
-            self.servers.start_woken(&self.graph);
+        if !(EXTRAS && self.servers.reorders) {
+            self.servers.start_woken::<EXTRAS>(&self.graph);
         }
         true
     }
 
     #[cold]
-    pub(crate) fn observe_issue(&mut self, ticket: Ticket) {
+    fn observe_issue(&mut self, ticket: Ticket) {
         if let Work::Job(job) = self.graph.work(ticket.slot()) {
-            self.servers.observe(Point::Issued, ticket.slot(), job);
+            self.servers
+                .observe::<true>(Point::Issued, ticket.slot(), job);
         }
     }
 
     #[inline(never)]
     fn start_woken(&mut self) {
-        self.servers.start_woken(&self.graph);
+        self.servers.start_woken::<true>(&self.graph);
     }
 
     #[inline(always)]
@@ -260,12 +279,12 @@ impl Timeline {
 
     /// Queues the jobs that have become ready, and finishes the work that takes no time.
     #[inline(always)]
-    fn pass_on_ready(&mut self) {
+    fn pass_on_ready<const EXTRAS: bool>(&mut self) {
         while let Some(slot) = self.graph.pop_ready() {
             match *self.graph.work(slot) {
                 Work::Job(ref job) => {
-                    self.servers.observe(Point::Ready, slot, job);
-                    self.servers.enqueue(slot, job);
+                    self.servers.observe::<EXTRAS>(Point::Ready, slot, job);
+                    self.servers.enqueue::<EXTRAS>(slot, job);
                     continue;
                 }
                 Work::Join => {}

@@ -148,7 +148,7 @@ fn run(case: &Case) -> (Drive, Record) {
     let record = Record {
         owners: Vec::new(),
         operations: std::iter::from_fn(|| drive.take_operation()).collect(),
-        completions: std::iter::from_fn(|| drive.take_finished().copied()).collect(),
+        completions: drive.take_finished().collect(),
         counts: drive.flash().counts().clone(),
         most_cached_bytes: 0,
     };

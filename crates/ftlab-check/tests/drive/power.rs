@@ -55,7 +55,7 @@ pub fn cut_at(case: &Case, operation: u64) -> Outcome {
         drive.submit(request).unwrap();
     }
     finish(&mut drive);
-    let mut completions: Vec<_> = std::iter::from_fn(|| drive.take_finished().copied()).collect();
+    let mut completions: Vec<_> = drive.take_finished().collect();
     completions.sort_by_key(|done| done.id);
     assert!(
         completions

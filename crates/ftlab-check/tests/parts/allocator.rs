@@ -6,7 +6,7 @@ use ftlab_ftl::gc::{Allocation, Allocator, NewPage, Pools};
 pub const FIRST_CHANNEL: Allocation = Allocation {
     about: About::new("first-channel", "The dies of one channel."),
     needs_planes: true,
-    build: |_, _| Box::new(FirstChannel),
+    build: |_, _| Some(Box::new(FirstChannel)),
 };
 
 struct FirstChannel;

@@ -120,7 +120,7 @@ impl Drive {
         let bound_ns = cut_ns.or(limit_ns).unwrap_or(u64::MAX);
         let stepped = self.flash.timeline.step(bound_ns)
             || limit_ns.is_some() && self.work_while_idle(bound_ns)?;
-        self.collect_finished()?;
+        self.collect_finished::<true>()?;
         let is_running = limit_ns.is_some() || self.flash.timeline.unfinished() > 0;
         if let Some(cut_ns) = cut_ns.filter(|_| !stepped && is_running) {
             self.flash.timeline.idle_until(cut_ns);
@@ -152,7 +152,7 @@ impl Drive {
             .as_ref()
             .is_some_and(|shadow| shadow.should_forget())
         {
-            let oldest = self.queue.in_device().first().map_or(id, |held| held.1.id);
+            let oldest = self.queue.in_device().first().map_or(id, |held| held.0);
             self.shadow
                 .iter_mut()
                 .for_each(|shadow| shadow.forget_before(oldest));
@@ -181,7 +181,7 @@ impl Drive {
     pub fn cut_power(&mut self) -> Result<PowerLoss> {
         let interrupted = self.queue.interrupt();
         let loss = self.fail_and_recover(&interrupted)?;
-        self.collect_finished()?;
+        self.collect_finished::<true>()?;
         Ok(loss)
     }
 
@@ -228,7 +228,7 @@ impl Drive {
         (power.cut_time, power.loss) = (None, Some(loss.clone()));
         self.idle.iter_mut().for_each(|idle| idle.since_ns = None);
         for &(id, request) in interrupted {
-            self.admit(id, request)?;
+            self.admit::<true>(id, request)?;
         }
         Ok(loss)
     }

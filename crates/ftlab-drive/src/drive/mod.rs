@@ -35,6 +35,9 @@ pub struct Drive {
     queue: HostQueue,
     /// Only if there is work for idle time.
     idle: Option<Box<Idle>>,
+    /// Whether there is any of those, a link, or slow requests to explain. The same source is
+    /// compiled with and without them, as `EXTRAS` says.
+    has_extras: bool,
     timed: bool,
     started: bool,
     /// Requests ever given to the FTL, those of preconditioning too.
@@ -61,12 +64,16 @@ impl Drive {
         if power.is_some() {
             flash.arm(settings[RECOVERY].save_interval > 0);
         }
+        flash.start_counting(false);
         let controller = flash.timeline.add_resource("controller");
         let ftl = build_ftl(settings, &mut flash, filled)?;
+        let idle = Idle::new(settings, &*ftl);
+        let explains = settings[REPORT].slowest > 0;
         Ok(Self {
+            has_extras: verify || explains || idle.is_some() || settings[HOST].bandwidth.is_some(),
             port: Port::new(settings, controller, &mut flash.timeline),
             queue: HostQueue::default(),
-            idle: Idle::new(settings, &*ftl),
+            idle,
             ftl,
             flash,
             power,
@@ -95,7 +102,7 @@ impl Drive {
             ));
         }
         self.check(request)?;
-        Ok(self.serve(0, request, Ticket::DONE)?.1)
+        Ok(self.serve::<true>(0, request, Ticket::DONE)?.1)
     }
 
     /// Ends preconditioning: empties the caches and starts the clock, unless timing is off.
@@ -199,7 +206,7 @@ impl Drive {
     /// Requests in the device.
     #[inline]
     pub fn in_flight(&self) -> usize {
-        self.queue.in_flight
+        self.queue.in_flight()
     }
 
     /// Whether a request submitted now would have to queue in the host.
@@ -226,20 +233,61 @@ impl Drive {
     }
 
     /// Advances to the request's arrival, unless that has passed, and queues it. Gives its id.
-    #[inline(always)]
     pub fn submit(&mut self, request: Request) -> Result<u64> {
         self.check(&request)?;
         self.advance_to(request.arrival_ns)?;
-        let id = self.queue.submitted;
-        self.queue.submitted += 1;
-        if self.is_full() {
-            self.queue.waiting.push_back((id, request));
-        } else {
-            self.admit(id, request)?;
-            self.collect_finished()?;
-            self.cut_if_due()?;
+        match self.is_full() {
+            true => self
+                .queue
+                .waiting
+                .push_back((self.queue.submitted, request)),
+            false => {
+                return self
+                    .feed(&[request], 1, true)
+                    .map(|_| self.queue.submitted - 1);
+            }
         }
-        Ok(id)
+        self.queue.submitted += 1;
+        Ok(self.queue.submitted - 1)
+    }
+
+    /// Submits the first `count` requests, each once the device has room for it, so that none
+    /// queues in the host. Unless `by_arrival`, that is when it arrives. Gives the last's arrival.
+    pub fn feed(&mut self, requests: &[Request], count: usize, by_arrival: bool) -> Result<u64> {
+        match self.has_extras {
+            true => self.feed_with::<true>(requests, count, by_arrival),
+            false => self.feed_with::<false>(requests, count, by_arrival),
+        }
+    }
+
+    #[inline(never)]
+    fn feed_with<const EXTRAS: bool>(
+        &mut self,
+        requests: &[Request],
+        count: usize,
+        by_arrival: bool,
+    ) -> Result<u64> {
+        let mut arrival_ns = 0;
+        for (index, request) in requests[..count].iter().enumerate() {
+            self.prefetch(&requests[index + 1..]);
+            self.check(request)?;
+            let due_ns = request.arrival_ns * u64::from(by_arrival);
+            self.advance::<EXTRAS>(due_ns, true)?;
+            arrival_ns = if by_arrival { due_ns } else { self.now() };
+            self.queue.submitted += 1;
+            self.admit::<EXTRAS>(
+                self.queue.submitted - 1,
+                Request {
+                    arrival_ns,
+                    ..*request
+                },
+            )?;
+            self.collect_finished::<EXTRAS>()?;
+            if EXTRAS {
+                self.cut_if_due()?;
+            }
+        }
+        Ok(arrival_ns)
     }
 
     #[inline(always)]
@@ -252,25 +300,43 @@ impl Drive {
         Ok(())
     }
 
-    #[inline(always)]
     pub fn advance_to(&mut self, time_ns: u64) -> Result<()> {
-        self.check_time(time_ns)?;
-        while self.power.is_some() && self.step_while_armed(Some(time_ns))? {}
-        while self.flash.timeline.step_until_notified(time_ns) || self.work_while_idle(time_ns)? {
-            self.collect_finished()?;
-        }
-        self.flash.timeline.idle_until(time_ns);
-        Ok(())
+        self.advance::<true>(time_ns, false)
+    }
+
+    /// Advances until a request would not have to queue in the host.
+    pub fn wait_for_room(&mut self) -> Result<()> {
+        self.advance::<true>(0, true)
     }
 
     #[inline(always)]
-    fn check_time(&self, time_ns: u64) -> Result<()> {
-        if time_ns > LATEST_NS || self.now() > LATEST_NS {
+    fn advance<const EXTRAS: bool>(&mut self, time_ns: u64, needs_room: bool) -> Result<()> {
+        if time_ns.max(self.now()) > LATEST_NS {
             return Err(Error::input(
                 "the run passes 146 years of simulated time; raise workload.rate, \
                  or set host.replay=closed or timing.enabled=false",
             ));
         }
+        loop {
+            let limit_ns = (!needs_room || !self.is_full()).then_some(time_ns.max(self.now()));
+            let has_moved = match EXTRAS && self.power.is_some() {
+                true => self.step_while_armed(limit_ns)?,
+                false => {
+                    (self.flash.timeline).step_until_notified(limit_ns.unwrap_or(u64::MAX))
+                        || EXTRAS && limit_ns.is_some() && self.work_while_idle(time_ns)?
+                }
+            };
+            match (has_moved, limit_ns) {
+                (true, _) => self.collect_finished::<EXTRAS>()?,
+                (false, Some(_)) => break,
+                (false, None) => {
+                    return Err(Error::fault(
+                        "the run stalled: no request in the device can finish",
+                    ));
+                }
+            }
+        }
+        self.flash.timeline.idle_until(time_ns);
         Ok(())
     }
 
@@ -281,32 +347,14 @@ impl Drive {
             return self.step_while_armed(None);
         }
         let stepped = self.flash.timeline.step(u64::MAX);
-        self.collect_finished()?;
+        self.collect_finished::<true>()?;
         Ok(stepped)
     }
 
-    /// Advances until a request submitted would not have to queue in the host.
-    #[inline(always)]
-    pub fn wait_for_room(&mut self) -> Result<()> {
-        while self.is_full() {
-            let has_moved = match self.power.is_some() {
-                true => self.step_while_armed(None)?,
-                false => self.flash.timeline.step_until_notified(u64::MAX),
-            };
-            if !has_moved {
-                return Err(Error::fault(
-                    "the run stalled: no request in the device can finish",
-                ));
-            }
-            self.collect_finished()?;
-        }
-        Ok(())
-    }
-
-    /// The request not yet taken that finished first.
-    #[inline(always)]
-    pub fn take_finished(&mut self) -> Option<&Completion> {
-        self.queue.take_finished()
+    /// The requests not yet taken, in the order in which they finished.
+    #[inline]
+    pub fn take_finished(&mut self) -> impl Iterator<Item = Completion> {
+        self.queue.finished.drain(..)
     }
 
     /// The oldest recorded flash operation not yet taken, once it has ended.
@@ -315,11 +363,13 @@ impl Drive {
     }
 
     #[inline(always)]
-    fn collect_finished(&mut self) -> Result<()> {
+    fn collect_finished<const EXTRAS: bool>(&mut self) -> Result<()> {
         while let Some(place) = self.flash.timeline.pop_notified() {
             let now_ns = self.now();
             self.queue.finish(place, now_ns);
-            (self.idle.iter_mut()).for_each(|idle| idle.since_ns = Some(now_ns));
+            if EXTRAS && let Some(idle) = &mut self.idle {
+                idle.since_ns = Some(now_ns);
+            }
             if !self.queue.waiting.is_empty() {
                 self.admit_next()?;
             }

@@ -13,18 +13,20 @@ impl Drive {
     #[inline(never)]
     pub(super) fn admit_next(&mut self) -> Result<()> {
         let next = self.queue.waiting.pop_front();
-        next.map_or(Ok(()), |(id, request)| self.admit(id, request))
+        next.map_or(Ok(()), |(id, request)| self.admit::<true>(id, request))
     }
 
     #[inline(always)]
-    pub(super) fn admit(&mut self, id: u64, request: Request) -> Result<()> {
-        if self.power.is_some() {
+    pub(super) fn admit<const EXTRAS: bool>(&mut self, id: u64, request: Request) -> Result<()> {
+        if EXTRAS && self.power.is_some() {
             self.prepare_for_cut(id)?;
         }
-        self.flash.timeline.work_for(id);
+        if EXTRAS {
+            self.flash.timeline.work_for(id);
+        }
         let accepted = self.port.receive(&mut self.flash.timeline, &request);
-        let (done, pages) = self.serve(id, &request, accepted)?;
-        if self.power.is_some() && !self.timed && self.flash.is_cut_due() {
+        let (done, pages) = self.serve::<EXTRAS>(id, &request, accepted)?;
+        if EXTRAS && self.power.is_some() && !self.timed && self.flash.is_cut_due() {
             return self.fail_and_recover(&[(id, request)]).map(drop);
         }
         let completion = Completion {
@@ -36,15 +38,20 @@ impl Drive {
             found_nothing: self.flash.delivery().found_nothing(),
         };
         let timeline = &mut self.flash.timeline;
-        let done = timeline.join(done, accepted);
-        let done = self.port.send(timeline, &request, done);
-        timeline.follow(id, completion.counts_in_latency().then_some(&request), done);
-        timeline.notify(self.queue.enter(completion), done);
+        let mut done = timeline.join(done, accepted);
+        if EXTRAS {
+            done = self.port.send(timeline, &request, done);
+            timeline.follow(id, completion.counts_in_latency().then_some(&request), done);
+        }
+        match !EXTRAS && self.queue.waiting.is_empty() && timeline.is_done(done) {
+            true => self.queue.finished.push(completion),
+            false => timeline.notify(self.queue.enter(completion), done),
+        }
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn serve(
+    pub(super) fn serve<const EXTRAS: bool>(
         &mut self,
         id: u64,
         request: &Request,
@@ -52,11 +59,7 @@ impl Drive {
     ) -> Result<(Ticket, u64)> {
         self.served += 1;
         self.flash.begin_request(id, accepted);
-        let sequence = if self.shadow.is_some() {
-            self.served
-        } else {
-            0
-        };
+        let sequence = self.served * u64::from(EXTRAS && self.shadow.is_some());
         let Some(request) = HostRequest::new(request, sequence, self.flash.geometry()) else {
             return Ok((self.flush()?, 0));
         };
@@ -67,15 +70,11 @@ impl Drive {
         {
             done = self.flash.timeline.join(done, saved);
         }
-        let asked = if request.op == Access::Read {
-            request.page_count()
-        } else {
-            0
-        };
+        let asked = request.page_count() * u64::from(request.op == Access::Read);
         if self.flash.delivery().pages != asked {
             return Err(misdelivered(id, asked, self.flash.delivery().pages));
         }
-        if let Some(shadow) = &mut self.shadow {
+        if EXTRAS && let Some(shadow) = &mut self.shadow {
             shadow.follow(&mut self.flash, Some(&request))?;
         }
         Ok((done, request.page_count()))

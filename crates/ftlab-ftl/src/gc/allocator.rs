@@ -18,7 +18,8 @@ pub struct Allocation {
     pub about: About,
     /// Whether it chooses among planes, which it can't do if a segment is a stripe of them all.
     pub needs_planes: bool,
-    pub build: fn(&Settings, &Geometry) -> Box<dyn Allocator>,
+    /// With no allocator, the pools take turns.
+    pub build: fn(&Settings, &Geometry) -> Option<Box<dyn Allocator>>,
 }
 
 impl Part for Allocation {
@@ -48,21 +49,13 @@ pub trait Allocator: Send {
 const DYNAMIC: Allocation = Allocation {
     about: About::new("dynamic", "The next pool in turn that has room."),
     needs_planes: false,
-    build: |_, _| Box::new(InTurn),
+    build: |_, _| None,
 };
-
-struct InTurn;
-
-impl Allocator for InTurn {
-    fn pool_for(&self, _: NewPage, _: &Pools) -> Option<usize> {
-        None
-    }
-}
 
 const STATIC: Allocation = Allocation {
     about: About::new("static", "The plane that the logical address fixes."),
     needs_planes: true,
-    build: |_, geometry| Box::new(ByAddress(Divisor::new(geometry.planes()))),
+    build: |_, geometry| Some(Box::new(ByAddress(Divisor::new(geometry.planes())))),
 };
 
 struct ByAddress(Divisor);

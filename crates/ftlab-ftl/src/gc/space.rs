@@ -13,7 +13,7 @@ use crate::Sender;
 
 pub struct Space {
     pub(super) pools: Pools,
-    allocator: Box<dyn Allocator>,
+    allocator: Option<Box<dyn Allocator>>,
     pub(super) placement: Box<dyn PlacementPolicy>,
     pub(super) collector: Collector,
 }
@@ -76,13 +76,13 @@ impl Space {
         };
         let pool = self.pool_for(Owner::Data(lpn), sender, stream);
         self.pools.pass_turn(pool, stream);
-        if self.collector.works_ahead
-            || self.pools[pool].open[stream.index()].is_none()
-            || self.pools.available(pool) <= self.provision().floor
+        if let Some(open) = self.pools[pool].open[stream.index()]
+            && !self.collector.works_ahead
+            && self.pools.available(pool) > self.provision().floor
         {
-            Collection::new(self, flash, map, pool).make_room(stream)?;
+            return Ok(self.pools.place(pool, stream, open));
         }
-        self.pools.next_page(pool, stream)
+        Collection::new(self, flash, map, pool).make_room(stream)
     }
 
     /// As [`Self::place_data`], for a translation page.
@@ -110,14 +110,23 @@ impl Space {
 
     #[inline(always)]
     fn pool_for(&self, owner: Owner, sender: Sender, stream: Stream) -> usize {
-        let page = NewPage {
-            owner,
-            sender,
-            stream,
-        };
-        let chosen = self.allocator.pool_for(page, &self.pools);
-        (chosen.or_else(|| self.pools.with_room(page).next()))
-            .unwrap_or(self.pools.turns[stream.index()])
+        let turn = self.pools.turns[stream.index()];
+        match self.allocator.is_none() && self.pools.has_room(turn, stream) {
+            true => turn,
+            false => self
+                .allocate(NewPage {
+                    owner,
+                    sender,
+                    stream,
+                })
+                .unwrap_or(turn),
+        }
+    }
+
+    #[inline(never)]
+    fn allocate(&self, page: NewPage) -> Option<usize> {
+        let chosen = (self.allocator.as_ref()).and_then(|it| it.pool_for(page, &self.pools));
+        chosen.or_else(|| self.pools.with_room(page).next())
     }
 
     fn must_reclaim_map(&self, index: usize) -> bool {

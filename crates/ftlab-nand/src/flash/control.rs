@@ -36,6 +36,8 @@ pub impl Flash {
     fn start_counting(&mut self, keep_journal: bool) {
         (self.tally, self.delivery.unwritten) = Default::default();
         self.ledger.start_counting(keep_journal);
+        self.has_extras =
+            self.needs_each_page() || self.times.types.is_some() || self.timeline.has_extras();
         self.timeline.start_counting(self.ledger.issued + 1);
         self.cells.start_counting();
         (self.packing.iter_mut()).for_each(|packing| packing.read_from_ram = 0);
@@ -93,7 +95,7 @@ pub impl Flash {
 
     /// Saves the directory, as it is when `after` is done.
     fn save_directory(&mut self, after: Ticket) -> Result<Ticket> {
-        self.log(Effect::SaveDirectory, after, None)
+        self.log::<true>(Effect::SaveDirectory, after, None)
     }
 
     /// Done when all that has been issued to flash and any memory beside it is.

@@ -10,7 +10,7 @@ pub use control::Control;
 pub use packing::UnitsUse;
 
 use ftlab_core::settings::Settings;
-use ftlab_core::{Error, Result};
+use ftlab_core::{Error, Result, out_of_line};
 use ftlab_timing::{Clock, Timeline};
 
 use crate::cells::Cells;
@@ -33,6 +33,9 @@ pub struct Flash {
     /// What all operations of the current request wait for, and whether anyone waits for them.
     accepted: Ticket,
     in_background: bool,
+    /// Whether operations meet any of those below, a journal, padding, page types, or the extras of
+    /// timing. The same source is compiled with and without them, as `EXTRAS` says.
+    has_extras: bool,
     /// Only if the settings arm a power cut.
     armed: Option<Box<Armed>>,
     /// Only if several mapping units share a flash page.
@@ -56,6 +59,7 @@ impl Flash {
             },
             accepted: Ticket::DONE,
             in_background: false,
+            has_extras: true,
             armed: None,
             packing: (geometry.packs_units()).then(|| Packing::new(geometry, buffers)),
         }
@@ -128,28 +132,46 @@ impl Flash {
         cause: Cause,
         after: Ticket,
     ) -> Result<(Content, Ticket)> {
-        if self.packing.is_some() {
-            return self.read_unit(ppn, bytes, cause, after);
+        match self.has_extras {
+            true => out_of_line(|| self.read_with::<true>(ppn, bytes, cause, after)),
+            false => self.read_with::<false>(ppn, bytes, cause, after),
         }
+    }
+
+    #[inline(always)]
+    fn read_with<const EXTRAS: bool>(
+        &mut self,
+        ppn: Ppn,
+        bytes: u64,
+        cause: Cause,
+        after: Ticket,
+    ) -> Result<(Content, Ticket)> {
         let at = self.cells.check_read(ppn)?;
-        let cause = self.ledger.cause_for(cause, &self.cells, ppn);
-        let ticket = self.sense((ppn, at), bytes, cause, after)?;
-        Ok((self.cells.content(ppn), ticket))
+        let read = match EXTRAS && self.packing.is_some() {
+            true => self.with_packing(|flash, it| it.read(flash, ppn, bytes, cause, after)),
+            false => self.sense::<EXTRAS>(
+                (ppn, at),
+                bytes,
+                self.cause_for::<EXTRAS>(cause, ppn),
+                after,
+            ),
+        };
+        Ok((self.cells.content(ppn), read?))
     }
 
     /// One read of the flash page that holds `ppn`, which is that page of that block.
     #[inline(always)]
-    fn sense(
+    fn sense<const EXTRAS: bool>(
         &mut self,
         (ppn, at): (Ppn, (BlockId, u64)),
         bytes: u64,
         cause: Cause,
         after: Ticket,
     ) -> Result<Ticket> {
-        self.count(OpKind::Read, cause, ppn);
+        self.count::<EXTRAS>(OpKind::Read, cause, ppn);
         self.ledger.counts.bytes_read += bytes;
-        let read = self.time_read(at, bytes, cause, after);
-        self.log(Effect::Read, read, Some((OpKind::Read, cause, bytes)))
+        let read = self.time_read::<EXTRAS>(at, bytes, cause, after);
+        self.log::<EXTRAS>(Effect::Read, read, Some((OpKind::Read, cause, bytes)))
     }
 
     #[inline(always)]
@@ -161,17 +183,31 @@ impl Flash {
         cause: Cause,
         after: Ticket,
     ) -> Result<Ticket> {
-        let at = self.cells.program(ppn, owner, content)?;
-        let cause = self.ledger.cause_for(cause, &self.cells, ppn);
-        if self.packing.is_some() {
-            return self.store_unit(ppn, (owner, content), cause, after);
+        match self.has_extras {
+            true => out_of_line(|| self.program_with::<true>(ppn, (owner, content), cause, after)),
+            false => self.program_with::<false>(ppn, (owner, content), cause, after),
         }
-        self.count(OpKind::Program, cause, ppn);
+    }
+
+    #[inline(always)]
+    fn program_with<const EXTRAS: bool>(
+        &mut self,
+        ppn: Ppn,
+        held: (Owner, Content),
+        cause: Cause,
+        after: Ticket,
+    ) -> Result<Ticket> {
+        let at = self.cells.program(ppn, held.0, held.1)?;
+        let cause = self.cause_for::<EXTRAS>(cause, ppn);
+        if EXTRAS && self.packing.is_some() {
+            return self.with_packing(|flash, it| it.buffers.store(flash, ppn, held, cause, after));
+        }
+        self.count::<EXTRAS>(OpKind::Program, cause, ppn);
         let (ticket, counted) = (
-            self.time_program(at, cause, after),
+            self.time_program::<EXTRAS>(at, cause, after),
             (OpKind::Program, cause, 0),
         );
-        self.log(Effect::Program(ppn, owner, content), ticket, Some(counted))
+        self.log::<EXTRAS>(Effect::Program(ppn, held.0, held.1), ticket, Some(counted))
     }
 
     /// Marks a page dead. Its block can't be erased before `superseded_by` is done.
@@ -189,9 +225,10 @@ impl Flash {
             self.with_packing(|flash, packing| packing.senses.end_reads_of(flash, id))?;
         }
         self.cells.erase(id)?;
-        self.ledger.count(OpKind::Erase, cause, || (id, None));
+        self.ledger.count(OpKind::Erase, cause);
+        self.ledger.record(OpKind::Erase, cause, id, None);
         let ticket = self.time_erase(id, cause, after);
-        self.log(Effect::Erase(id), ticket, Some((OpKind::Erase, cause, 0)))
+        self.log::<true>(Effect::Erase(id), ticket, Some((OpKind::Erase, cause, 0)))
     }
 
     /// Keeps a page's block from being erased before `until` is done.
@@ -237,16 +274,17 @@ impl Flash {
         padding: impl Iterator<Item = Lpn>,
         request: impl FnOnce(&mut Self) -> Result<Ticket>,
     ) -> Result<Ticket> {
-        let before = (self.accepted, self.in_background);
+        let before = (self.accepted, self.in_background, self.has_extras);
         // Several of these can overlap within one host request, so none is metered.
         (self.accepted, self.in_background) = (self.after_acceptance(after), true);
         self.ledger.padding.extend(padding);
+        self.has_extras |= !self.ledger.padding.is_empty();
         let done = request(self).and_then(|done| {
             self.issue_reads()?;
             Ok(self.after_acceptance(done))
         });
         self.ledger.padding.clear();
-        (self.accepted, self.in_background) = before;
+        (self.accepted, self.in_background, self.has_extras) = before;
         done
     }
 
@@ -263,20 +301,37 @@ impl Flash {
         done
     }
 
+    /// What the host's read or write of a page counts as.
+    #[inline(always)]
+    fn cause_for<const EXTRAS: bool>(&self, cause: Cause, ppn: Ppn) -> Cause {
+        let (padding, owner) = (&self.ledger.padding, || self.cells.owner(ppn));
+        let is_padding = EXTRAS
+            && cause == Cause::Host
+            && !padding.is_empty()
+            && matches!(owner(), Owner::Data(lpn) if padding.binary_search(&lpn).is_ok());
+        if is_padding { Cause::Padding } else { cause }
+    }
+
     /// Counts an operation on the flash page of `ppn`, which the journal names as what it holds.
     #[inline(always)]
-    fn count(&mut self, kind: OpKind, cause: Cause, ppn: Ppn) {
-        self.ledger.count(kind, cause, || {
+    fn count<const EXTRAS: bool>(&mut self, kind: OpKind, cause: Cause, ppn: Ppn) {
+        self.ledger.count(kind, cause);
+        if EXTRAS && self.ledger.journal.is_some() {
             let (block, unit) = self.geometry.block_and_page(ppn);
             let (page, _) = self.geometry.flash_page_and_slot(unit);
-            (block, Some((page, self.cells.owner(ppn))))
-        });
+            (self.ledger).record(kind, cause, block, Some((page, self.cells.owner(ppn))));
+        }
     }
 
     /// While a power cut is armed, notes what `ticket` will leave behind. Gives it back.
     #[inline(always)]
-    fn log(&mut self, effect: Effect, ticket: Ticket, counted: Option<Counted>) -> Result<Ticket> {
-        if let Some(armed) = &mut self.armed {
+    fn log<const EXTRAS: bool>(
+        &mut self,
+        effect: Effect,
+        ticket: Ticket,
+        counted: Option<Counted>,
+    ) -> Result<Ticket> {
+        if EXTRAS && let Some(armed) = &mut self.armed {
             let pending = Pending {
                 id: self.ledger.issued,
                 ticket,
@@ -303,7 +358,7 @@ impl Flash {
     /// A word of a memory beside the flash has this value once `written` is done.
     #[inline]
     pub fn note_word(&mut self, index: u64, value: u64, written: Ticket) -> Result<Ticket> {
-        self.log(Effect::Word(index, value), written, None)
+        self.log::<true>(Effect::Word(index, value), written, None)
     }
 
     /// Senses any page, even an erased one, and transfers `bytes` with its OOB record among them.
@@ -312,7 +367,8 @@ impl Flash {
         if matches!(oob, Oob::Written { .. }) {
             return Ok((oob, at.sense(self, bytes, Cause::Recovery, Ticket::DONE)?));
         }
-        (self.ledger).count(OpKind::Read, Cause::Recovery, || (at.block, None));
+        self.ledger.count(OpKind::Read, Cause::Recovery);
+        (self.ledger).record(OpKind::Read, Cause::Recovery, at.block, None);
         self.ledger.counts.bytes_read += bytes;
         Ok((oob, self.time_probe((at.block, at.page), bytes)))
     }

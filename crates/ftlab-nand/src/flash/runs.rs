@@ -3,15 +3,18 @@
 use std::ops::Range;
 
 use ftlab_core::Result;
+use ftlab_timing::Clock;
 
 use super::Flash;
-use crate::{Cause, Lpn, OpKind, Owner, Ppn, Ticket};
+use crate::{BlockId, Cause, Lpn, OpKind, Owner, Ppn, Ticket};
 
 impl Flash {
-    /// Whether nothing needs to hear of each page, as the verifier, the log and a power cut do.
     pub fn moves_in_runs(&self) -> bool {
-        let is_watched = self.delivery.seen.is_some() || self.ledger.journal.is_some();
-        !is_watched && self.armed.is_none() && self.packing.is_none()
+        !self.needs_each_page() && self.delivery.seen.is_none()
+    }
+
+    pub(super) fn needs_each_page(&self) -> bool {
+        self.ledger.journal.is_some() || self.armed.is_some() || self.packing.is_some()
     }
 
     /// Reads, programs and invalidates one block's live pages among `from`, until `to`, which are
@@ -32,23 +35,44 @@ impl Flash {
         self.cells.move_live((from, to), &mut carried, hint)?;
 
         let (count, bytes) = (carried.len() as u64, self.geometry.mapped_size());
-        self.ledger.counts.add_many(OpKind::Read, cause, count);
-        self.ledger.counts.add_many(OpKind::Program, cause, count);
+        self.ledger.counts.add(OpKind::Read, cause, count);
+        self.ledger.counts.add(OpKind::Program, cause, count);
         self.ledger.counts.bytes_read += count * bytes;
         let logical_pages = self.geometry.logical_pages();
-        for (index, &(old, owner)) in (0..).zip(&carried) {
-            self.ledger.issued += 1;
-            let at = (source, first_page + old - first_from);
-            let read = self.time_read(at, bytes, cause, Ticket::DONE);
-            self.ledger.issued += 1;
-            let programmed = self.time_program((target, next_page + index), cause, read);
-            if programmed != Ticket::DONE {
-                (self.timeline).gather(&mut self.cells.block_mut(source).in_use, programmed);
-            }
-            let owner = Owner::unpacked(owner, logical_pages);
-            moved(owner, Ppn(first_to + index), programmed);
+        let copies = (0..).zip(&carried).map(|(index, &(old, owner))| {
+            let pages = [
+                (source, first_page + old - first_from),
+                (target, next_page + index),
+            ];
+            (
+                pages,
+                Owner::unpacked(owner, logical_pages),
+                Ppn(first_to + index),
+            )
+        });
+        if self.has_extras {
+            copies.for_each(|(at, owner, to)| moved(owner, to, self.time_copy::<true>(at, cause)));
+        } else if self.timeline.is_enabled() {
+            copies.for_each(|(at, owner, to)| moved(owner, to, self.time_copy::<false>(at, cause)));
+        } else {
+            self.ledger.issued += 2 * count;
+            copies.for_each(|(_, owner, to)| moved(owner, to, Ticket::DONE));
         }
         self.cells.carried = carried;
         Ok(())
+    }
+
+    #[inline(always)]
+    fn time_copy<const EXTRAS: bool>(
+        &mut self,
+        [from, to]: [(BlockId, u64); 2],
+        cause: Cause,
+    ) -> Ticket {
+        self.ledger.issued += 1;
+        let read = self.time_read::<EXTRAS>(from, self.geometry.mapped_size(), cause, Ticket::DONE);
+        self.ledger.issued += 1;
+        let programmed = self.time_program::<EXTRAS>(to, cause, read);
+        (self.timeline).gather(&mut self.cells.block_mut(from.0).in_use, programmed);
+        programmed
     }
 }

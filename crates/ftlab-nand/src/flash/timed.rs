@@ -27,32 +27,34 @@ impl Flash {
 
     /// A read of a page that holds nothing, and so waits for nothing.
     pub(super) fn time_probe(&mut self, (id, page): (BlockId, u64), bytes: u64) -> Ticket {
-        let cell_ns = self.times.cell_ns(OpKind::Read, page);
+        let cell_ns = self.times.cell_ns::<true>(OpKind::Read, page);
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
         let job = self.read_job((id, page), bytes, cell_ns, Cause::Recovery);
-        self.timeline.schedule(job, [])
+        self.timeline.schedule::<true, _>(job, [])
     }
 
     #[inline(always)]
-    pub(super) fn time_read(
+    pub(super) fn time_read<const EXTRAS: bool>(
         &mut self,
         (id, page): (BlockId, u64),
         bytes: u64,
         cause: Cause,
         after: Ticket,
     ) -> Ticket {
-        let cell_ns = self.times.cell_ns(OpKind::Read, page);
+        let cell_ns = self.times.cell_ns::<EXTRAS>(OpKind::Read, page);
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
         let job = self.read_job((id, page), bytes, cell_ns, cause);
         let programmed = unfinished_program(&self.timeline, self.cells.last_write(id), page);
         let after = [after, self.accepted, programmed];
-        let ticket = self.timeline.schedule(job, after);
+        let ticket = self.timeline.schedule::<EXTRAS, _>(job, after);
         // Where a die takes its oldest job, no later erase can pass a read that is ready.
-        if self.timeline.reorders() || after.iter().any(|&earlier| earlier != Ticket::DONE) {
+        if EXTRAS && self.timeline.reorders()
+            || after.iter().any(|&earlier| earlier != Ticket::DONE)
+        {
             (self.timeline).gather(&mut self.cells.block_mut(id).in_use, ticket);
         }
         ticket
@@ -70,13 +72,13 @@ impl Flash {
     }
 
     #[inline(always)]
-    pub(super) fn time_program(
+    pub(super) fn time_program<const EXTRAS: bool>(
         &mut self,
         (id, page): (BlockId, u64),
         cause: Cause,
         after: Ticket,
     ) -> Ticket {
-        let cell_ns = self.times.cell_ns(OpKind::Program, page);
+        let cell_ns = self.times.cell_ns::<EXTRAS>(OpKind::Program, page);
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
@@ -88,7 +90,8 @@ impl Flash {
             previous: block.last_write,
             ..job
         };
-        block.last_write = (self.timeline).schedule(job, [after, self.accepted, job.previous]);
+        block.last_write =
+            (self.timeline).schedule::<EXTRAS, _>(job, [after, self.accepted, job.previous]);
         block.last_write
     }
 
@@ -100,7 +103,7 @@ impl Flash {
         let job = self.job(id, Phases::CellOnly, self.times.chip.erase, cause);
         let block = self.cells.block_mut(id);
         let after = [after, self.accepted, block.last_write, block.in_use.take()];
-        block.last_write = self.timeline.schedule(job, after);
+        block.last_write = self.timeline.schedule::<true, _>(job, after);
         block.last_write
     }
 

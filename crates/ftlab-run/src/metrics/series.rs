@@ -71,11 +71,19 @@ impl Sampler {
         }
     }
 
-    /// A counted request has entered the device, and the FTL has issued its work.
-    #[inline]
-    pub fn entered(&mut self, bytes_written: u64, arrival_ns: u64, flash: &Flash) {
+    pub fn left_in_interval(&self) -> u64 {
+        self.next_end - self.requests
+    }
+
+    /// Up to so many counted requests have entered the device, and the FTL has issued their work.
+    pub fn entered(
+        &mut self,
+        (requests, bytes_written): (u64, u64),
+        arrival_ns: u64,
+        flash: &Flash,
+    ) {
         self.arrival_ns = arrival_ns;
-        self.requests += 1;
+        self.requests += requests;
         self.bytes_written += bytes_written;
         if self.requests == self.next_end {
             self.end_interval(flash);

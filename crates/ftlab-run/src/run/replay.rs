@@ -146,42 +146,35 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         })
     }
 
-    /// Submits the first `count` requests, or fewer if they are large. Gives their bytes.
-    #[inline(never)]
-    pub fn submit_some(&mut self, requests: &[Request], count: usize) -> Result<u64> {
-        let mut bytes = 0;
-        for (index, &request) in requests[..count].iter().enumerate() {
-            self.drive.prefetch(&requests[index + 1..]);
-            self.submit(request)?;
-            bytes += request.size;
+    /// Submits up to `most` requests, and at least one. Gives their bytes.
+    pub fn submit_some(&mut self, requests: &[Request], most: usize) -> Result<u64> {
+        if self.submitted == self.warmup {
+            self.drive.wait_for_room()?;
+            self.start_counting(if self.by_arrival {
+                requests[0].arrival_ns
+            } else {
+                self.drive.now()
+            })?;
+        }
+        let most = (most as u64).min(match self.submitted < self.warmup {
+            true => self.warmup - self.submitted,
+            false => self.measured.sampler.left_in_interval(),
+        });
+        let (mut count, mut bytes, mut written) = (0, 0, 0);
+        for request in &requests[..most as usize] {
+            (count, bytes) = (count + 1, bytes + request.size);
+            written += request.size * u64::from(request.op == Op::Write);
             if bytes >= LONGEST_RUN_BYTES {
                 break;
             }
         }
-        Ok(bytes)
-    }
-
-    /// The next request is read only when the device has room, so an overload takes no memory.
-    #[inline(always)]
-    fn submit(&mut self, mut request: Request) -> Result<()> {
-        self.drive.wait_for_room()?;
-        if !self.by_arrival {
-            request.arrival_ns = self.drive.now();
-        }
-        if self.submitted == self.warmup {
-            self.start_counting(request.arrival_ns)?;
-        }
-        self.submitted += 1;
-        self.measured.end = None;
-        self.measured.load.last_arrival_ns = request.arrival_ns;
-        self.drive.submit(request)?;
+        let arrival_ns = self.drive.feed(requests, count as usize, self.by_arrival)?;
+        self.submitted += count;
+        (self.measured.end, self.measured.load.last_arrival_ns) = (None, arrival_ns);
         if self.submitted > self.warmup {
-            let written = request.size * u64::from(request.op == Op::Write);
-            self.measured
-                .sampler
-                .entered(written, request.arrival_ns, self.drive.flash());
+            (self.measured.sampler).entered((count, written), arrival_ns, self.drive.flash());
         }
-        self.take_finished()
+        self.take_finished().map(|()| bytes)
     }
 
     /// Lets all work end, with the final flush if the settings ask for one.
@@ -229,12 +222,11 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         Ok(())
     }
 
-    #[inline(always)]
     pub fn take_finished(&mut self) -> Result<()> {
         let (logs, measured) = (self.logs.borrow_mut(), &mut self.measured);
-        while let Some(done) = self.drive.take_finished() {
-            logs.request(done)?;
-            measured.record(done, self.warmup);
+        for done in self.drive.take_finished() {
+            logs.request(&done)?;
+            measured.record(&done, self.warmup);
         }
         // A span that starts with the queue full ends so too, or it would count only the draining.
         if self.ends_early

@@ -21,9 +21,7 @@ fn no_request_pays_for_a_search_made_while_idle() {
     };
     serve(&mut drive, &[fill, write, hit]).unwrap();
     assert_eq!(drive.status().buffer.unwrap().dirty_pages, 0);
-    let done = std::iter::from_fn(|| drive.take_finished().copied())
-        .last()
-        .unwrap();
+    let done = drive.take_finished().last().unwrap();
     assert_eq!(
         done.finish_ns - done.start_ns,
         config.settings[BUFFER].access

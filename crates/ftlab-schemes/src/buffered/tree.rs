@@ -306,6 +306,11 @@ impl InFlash for Branches {
 }
 
 impl Relocate for Branches {
+    #[inline(always)]
+    fn prefetch(&self, _: Option<Lpn>, soon: Lpn, later: Lpn) {
+        self.table().prefetch(soon, later);
+    }
+
     fn relocate(&mut self, space: &mut Space, flash: &mut Flash, moves: &mut [Move]) -> Result<()> {
         translation::relocate(self, space, flash, moves)
     }

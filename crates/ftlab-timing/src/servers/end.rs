@@ -5,24 +5,24 @@ use super::{Graph, Job, Point, Servers, State, Work, job_in};
 impl Servers {
     /// The slot of a job that ends at this instant.
     #[inline(always)]
-    pub fn pop_ended(&mut self, graph: &Graph<Work>) -> Option<u32> {
+    pub fn pop_ended<const EXTRAS: bool>(&mut self, graph: &Graph<Work>) -> Option<u32> {
         loop {
             let index = self.events.first_by(self.now)?.server();
             self.events.remove_first();
             let server = &mut self.servers[index as usize];
-            if server.until_ns.take_if(|ns| *ns == self.now).is_none() {
+            if EXTRAS && server.until_ns.take_if(|ns| *ns == self.now).is_none() {
                 continue;
             }
             let slot = server.running.first;
             let job = job_in(graph, slot);
             match server.state {
                 State::Sensing => {
-                    let (start_ns, _) = self.transfer(slot, job, graph);
+                    let (start_ns, _) = self.transfer::<EXTRAS>(slot, job, graph);
                     self.send(job, start_ns);
                 }
-                State::Stopping => self.stop(index, graph),
+                State::Stopping if EXTRAS => self.stop(index, graph),
                 _ => {
-                    self.end(slot, job, graph);
+                    self.end::<EXTRAS>(slot, job, graph);
                     return Some(slot);
                 }
             }
@@ -40,16 +40,16 @@ impl Servers {
         self.observe_group(index, |_| Point::Suspended, graph);
         let server = &mut self.servers[index as usize];
         server.suspensions.stopped = Some(std::mem::take(&mut server.running));
-        self.free(index);
+        self.free::<true>(index);
     }
 
     #[inline(always)]
-    fn end(&mut self, slot: u32, job: &Job, graph: &Graph<Work>) {
+    fn end<const EXTRAS: bool>(&mut self, slot: u32, job: &Job, graph: &Graph<Work>) {
         let start_ns = self.servers[job.server as usize].running.start_ns;
-        self.observe(Point::Ended(start_ns), slot, job);
+        self.observe::<EXTRAS>(Point::Ended(start_ns), slot, job);
         let server = &mut self.servers[job.server as usize];
         let is_read = server.state == State::Sending;
-        if self.rules.reads_first && !is_read {
+        if EXTRAS && self.rules.reads_first && !is_read {
             if job.id >= self.first_counted {
                 self.overhead_ns += std::mem::take(&mut server.suspensions.overhead_ns);
             }
@@ -57,20 +57,23 @@ impl Servers {
                 (server.passed, server.suspensions) = Default::default();
             }
         }
-        server.running.first = server.running.rest.pop().unwrap_or(0);
+        server.running.first = EXTRAS
+            .then(|| server.running.rest.pop())
+            .flatten()
+            .unwrap_or(0);
         match server.running.first {
-            0 => self.free(job.server),
+            0 => self.free::<EXTRAS>(job.server),
             next if is_read => self.send(job_in(graph, next), self.now),
             next => self.enter(job_in(graph, next), State::Ending, self.now),
         }
     }
 
     #[inline(always)]
-    fn free(&mut self, index: u32) {
+    fn free<const EXTRAS: bool>(&mut self, index: u32) {
         let server = &mut self.servers[index as usize];
         server.busy_ns += self.now - server.since_ns;
         server.state = State::Free;
-        if server.has_more_to_do() {
+        if !server.queues[0].is_empty() || EXTRAS && server.has_more_to_do() {
             self.wake(index);
         }
     }

@@ -3,6 +3,8 @@
 //! A server takes its oldest ready job. With [`DieRules`] a die may also take several as one, take
 //! urgent reads first, or suspend for them. It then chooses only when the clock is about to move
 //! on, so that it sees all the work of an instant.
+//!
+//! Without `EXTRAS`, the same source is compiled for servers with no such rules and no observer.
 
 mod end;
 mod partners;
@@ -98,6 +100,11 @@ impl Servers {
         }
     }
 
+    #[inline(always)]
+    pub fn has_extras(&self) -> bool {
+        self.reorders || self.observer.is_some()
+    }
+
     pub fn add_resource(&mut self, name: &'static str) -> u32 {
         if let Some(known) = self.resource_names.iter().position(|&known| known == name) {
             return (self.dies + known) as u32;
@@ -108,8 +115,8 @@ impl Servers {
     }
 
     #[inline(always)]
-    pub fn observe(&mut self, point: Point, slot: u32, job: &Job) {
-        if let Some(observer) = &mut self.observer {
+    pub fn observe<const EXTRAS: bool>(&mut self, point: Point, slot: u32, job: &Job) {
+        if EXTRAS && let Some(observer) = &mut self.observer {
             let is_on_die = (job.server as usize) < self.dies;
             observer.note(point, slot, job, is_on_die, self.now);
         }
@@ -117,22 +124,28 @@ impl Servers {
 
     /// For a job that is ready as it is issued. No older one can be waiting for a free server.
     #[inline(always)]
-    pub fn start_or_enqueue(&mut self, slot: u32, job: &Job, graph: &Graph<Work>) {
-        match self.servers[job.server as usize].state == State::Free && !self.reorders {
-            true => self.start(slot, job, graph),
-            false => self.enqueue(slot, job),
+    pub fn start_or_enqueue<const EXTRAS: bool>(
+        &mut self,
+        slot: u32,
+        job: &Job,
+        graph: &Graph<Work>,
+    ) {
+        match self.servers[job.server as usize].state == State::Free && !(EXTRAS && self.reorders) {
+            true => self.start::<EXTRAS>(slot, job, graph),
+            false => self.enqueue::<EXTRAS>(slot, job),
         }
     }
 
     #[inline(always)]
-    pub fn enqueue(&mut self, slot: u32, job: &Job) {
-        if let Some(partners) = &mut self.partners
+    pub fn enqueue<const EXTRAS: bool>(&mut self, slot: u32, job: &Job) {
+        if EXTRAS
+            && let Some(partners) = &mut self.partners
             && (job.server as usize) < self.dies
         {
             partners.push(slot, job);
         }
         let server = &mut self.servers[job.server as usize];
-        let is_urgent = job.is_urgent && self.rules.reads_first;
+        let is_urgent = EXTRAS && job.is_urgent && self.rules.reads_first;
         server.queues[usize::from(is_urgent)].push(job.id, slot);
         if server.state == State::Free || is_urgent && server.state == State::Working {
             self.wake(job.server);
@@ -161,15 +174,20 @@ impl Servers {
 
     /// Books the running group's transfers back to back. Gives the first's start and the last's end.
     #[inline(always)]
-    fn transfer(&mut self, mut slot: u32, first: &Job, graph: &Graph<Work>) -> (u64, u64) {
+    fn transfer<const EXTRAS: bool>(
+        &mut self,
+        mut slot: u32,
+        first: &Job,
+        graph: &Graph<Work>,
+    ) -> (u64, u64) {
         let server = &self.servers[first.server as usize];
         let (channel, mut left) = (server.channel, server.running.rest.len());
         let (mut job, mut start_ns) = (first, None);
         loop {
             let bus = self.channels[channel as usize].book(self.now, job.bus_ns);
-            self.observe(Point::TookChannel(channel, bus), slot, job);
+            self.observe::<EXTRAS>(Point::TookChannel(channel, bus), slot, job);
             let start_ns = *start_ns.get_or_insert(bus.0);
-            if left == 0 {
+            if !EXTRAS || left == 0 {
                 return (start_ns, bus.1);
             }
             left -= 1;

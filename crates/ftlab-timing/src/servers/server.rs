@@ -46,21 +46,22 @@ pub(crate) struct Suspensions {
     pub overhead_ns: u64,
 }
 
-/// A die or a resource.
+/// A die or a resource. What every job touches comes first, so that it shares cache lines.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(crate) struct Server {
     pub state: State,
-    /// When that state ends. An event for any other time was cancelled by a suspension.
-    pub until_ns: Option<u64>,
-    pub running: Group,
-    /// From when the running group holds it, and from when its cells are at work.
-    pub since_ns: u64,
-    pub cells_from_ns: u64,
-    pub busy_ns: u64,
     /// Whether it is among those that are about to choose.
     pub is_woken: bool,
     /// Only a die has one.
     pub channel: u32,
+    /// When its state ends. An event for any other time was cancelled by a suspension.
+    pub until_ns: Option<u64>,
+    /// From when the running group holds it, and from when its cells are at work.
+    pub since_ns: u64,
+    pub cells_from_ns: u64,
+    pub busy_ns: u64,
+    pub running: Group,
     /// The ready jobs: the ordinary ones, and the urgent ones.
     pub queues: [Queue; 2],
     /// Urgent jobs that went first since other work last ended.
@@ -81,9 +82,10 @@ impl Server {
         self.busy_ns + u64::from(self.state != State::Free) * now.saturating_sub(self.since_ns)
     }
 
+    /// Besides its ordinary queue.
     #[inline(always)]
     pub fn has_more_to_do(&self) -> bool {
-        self.queues.iter().any(|queue| !queue.is_empty()) || self.suspensions.stopped.is_some()
+        !self.queues[1].is_empty() || self.suspensions.stopped.is_some()
     }
 }
 

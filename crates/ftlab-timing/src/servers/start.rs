@@ -8,58 +8,66 @@ use crate::Phases;
 impl Servers {
     /// Has each server choose that has come free or been given work.
     #[inline(always)]
-    pub fn start_woken(&mut self, graph: &Graph<Work>) {
+    pub fn start_woken<const EXTRAS: bool>(&mut self, graph: &Graph<Work>) {
         if self.woken.len() > 1 {
-            self.sort_woken();
+            self.sort_woken::<EXTRAS>();
         }
         while let Some(index) = self.woken.pop() {
             let server = &mut self.servers[index as usize];
             server.is_woken = false;
-            match self.rules.reads_first {
+            match EXTRAS && self.rules.reads_first {
                 true => self.weigh_reads(index, graph),
-                false => self.start_oldest(index, false, graph),
+                false => self.start_oldest::<EXTRAS>(index, false, graph),
             }
         }
     }
 
     /// Oldest last, so that it is first to a shared channel.
     #[inline(never)]
-    fn sort_woken(&mut self) {
+    fn sort_woken<const EXTRAS: bool>(&mut self) {
         self.woken.sort_unstable_by_key(|&index| {
-            let queues = self.servers[index as usize].queues.iter();
+            let queues = self.servers[index as usize].queues[..1 + usize::from(EXTRAS)].iter();
             Reverse(queues.filter_map(|queue| queue.first()).min())
         });
     }
 
     #[inline(always)]
-    fn start_oldest(&mut self, index: u32, is_urgent: bool, graph: &Graph<Work>) {
+    fn start_oldest<const EXTRAS: bool>(
+        &mut self,
+        index: u32,
+        is_urgent: bool,
+        graph: &Graph<Work>,
+    ) {
         let server = &mut self.servers[index as usize];
         if let Some(slot) = server.queues[usize::from(is_urgent)].pop() {
             let job = job_in(graph, slot);
-            if let Some(partners) = &mut self.partners
+            if EXTRAS
+                && let Some(partners) = &mut self.partners
                 && (index as usize) < self.dies
             {
                 partners.take(slot, job, &mut server.running.rest, &mut server.queues);
             }
-            self.start(slot, job, graph);
+            self.start::<EXTRAS>(slot, job, graph);
         }
     }
 
     /// Any partners are in the running group already. They have one page number, and so one type.
     #[inline(always)]
-    pub(super) fn start(&mut self, slot: u32, job: &Job, graph: &Graph<Work>) {
+    pub(super) fn start<const EXTRAS: bool>(&mut self, slot: u32, job: &Job, graph: &Graph<Work>) {
         self.servers[job.server as usize].running.first = slot;
-        if self.observer.is_some() {
+        if EXTRAS && self.observer.is_some() {
             self.observe_start(job.server, graph);
         }
         let (state, (start_ns, cells_from_ns)) = match job.phases {
-            Phases::BusThenCell => (State::Working, self.transfer(slot, job, graph)),
+            Phases::BusThenCell => (State::Working, self.transfer::<EXTRAS>(slot, job, graph)),
             Phases::CellOnly => (State::Working, (self.now, self.now)),
             Phases::CellThenBus => (State::Sensing, (self.now, self.now)),
         };
         let server = &mut self.servers[job.server as usize];
-        (server.running.start_ns, server.since_ns) = (start_ns, start_ns);
-        server.cells_from_ns = cells_from_ns;
+        server.since_ns = start_ns;
+        if EXTRAS {
+            (server.running.start_ns, server.cells_from_ns) = (start_ns, cells_from_ns);
+        }
         self.enter(job, state, cells_from_ns.saturating_add(job.cell_ns));
     }
 
@@ -85,11 +93,11 @@ impl Servers {
             }
             if urgent.is_some() && (is_oldest || server.passed < self.rules.reads_first_limit) {
                 server.passed += u64::from(!is_oldest);
-                self.start_oldest(index, true, graph);
+                self.start_oldest::<true>(index, true, graph);
             } else if is_suspended {
                 self.resume(index, graph);
             } else {
-                self.start_oldest(index, false, graph);
+                self.start_oldest::<true>(index, false, graph);
                 let server = &mut self.servers[index as usize];
                 if server.state == State::Sensing {
                     server.passed = 0;

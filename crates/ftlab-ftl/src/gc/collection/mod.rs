@@ -134,9 +134,9 @@ impl<'a, M: Relocate> Collection<'a, M> {
         *self.space.pools.segment_mut(self.pool, row.into())
     }
 
-    /// Collects until the stream has an open segment, and may take a page of it.
+    /// Collects until the stream has an open segment, and may take a page of it. Gives that page.
     #[inline(never)]
-    pub fn make_room(&mut self, stream: Stream) -> Result<()> {
+    pub fn make_room(&mut self, stream: Stream) -> Result<Ppn> {
         let (mut may_level, is_paced) = (true, self.space.collector.is_paced);
         // Separated copies free no page of the host's segment. Counting pages instead of segments
         // spreads the victims that one segment takes over its writes.
@@ -152,13 +152,13 @@ impl<'a, M: Relocate> Collection<'a, M> {
             } else if std::mem::take(&mut may_spread) && pools.pages_above_reserve(self.pool) == 0 {
                 self.collect_any(&mut may_level)?;
             } else {
-                return Ok(());
+                return self.space.pools.next_page(self.pool, stream);
             }
         }
     }
 
     /// Makes sure of an open data segment, leaving a free one for collecting translation pages.
-    #[inline]
+    #[inline(always)]
     fn open_data(&mut self, stream: Stream) -> Result<()> {
         if self.space.pools[self.pool].open[stream.index()].is_none() {
             while self.space.pools[self.pool].free <= 1 && self.collect_map()? {}

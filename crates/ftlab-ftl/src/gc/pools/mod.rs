@@ -74,14 +74,16 @@ impl Pools {
 
     /// The pools that may take the page, from the one whose turn it is. Their limits add up to
     /// more than can be live, so there is one.
-    #[inline(always)]
     pub fn with_room(&self, page: NewPage) -> impl Iterator<Item = usize> {
-        let (turn, class) = (
-            self.turns[page.stream.index()],
-            page.stream.class() as usize,
-        );
+        let turn = self.turns[page.stream.index()];
         let in_turn = (turn..self.pools.len()).chain(0..turn);
-        in_turn.filter(move |&pool| self.pools[pool].live[class] < self.provision.most_live[class])
+        in_turn.filter(move |&pool| self.has_room(pool, page.stream))
+    }
+
+    #[inline(always)]
+    pub(super) fn has_room(&self, pool: usize, stream: Stream) -> bool {
+        let class = stream.class() as usize;
+        self.pools[pool].live[class] < self.provision.most_live[class]
     }
 
     /// The turn goes on to the next pool, unless this one's flash page will still have room.
@@ -142,8 +144,13 @@ impl Pools {
             Some(open) => open,
             None => self.open_segment(pool, stream)?,
         };
+        Ok(self.place(pool, stream, open))
+    }
+
+    #[inline(always)]
+    pub(super) fn place(&mut self, pool: usize, stream: Stream, open: Open) -> Ppn {
         self.placed = (pool, stream);
-        Ok(self.page_at(pool, open.row, open.written))
+        self.page_at(pool, open.row, open.written)
     }
 
     /// A stripe is written across its planes first.

@@ -55,7 +55,7 @@ impl Late {
     }
 }
 
-pub(super) struct PageBuffers {
+pub struct PageBuffers {
     planes: Vec<Plane>,
     pub per_plane: usize,
     /// By cause: its units in full pages, less a page's worth for each program counted under it.
@@ -119,7 +119,7 @@ impl PageBuffers {
         let arrived = flash.after_acceptance(after);
         let stored = flash.timeline.join(arrived, point.granted);
         point.units.push((cause, stored));
-        flash.log(Effect::Program(ppn, owner, content), stored, None)?;
+        flash.log::<true>(Effect::Program(ppn, owner, content), stored, None)?;
         if at.slot + 1 == flash.geometry.units_per_page() {
             let cause = Self::charge(&mut self.owed, &point.units);
             self.program(flash, (at, index), cause)?;
@@ -191,8 +191,8 @@ impl PageBuffers {
 
 pub fn program_page(flash: &mut Flash, ppn: Ppn, cause: Cause, after: Ticket) -> Result<Ticket> {
     let at = Place::of(&flash.geometry, ppn);
-    flash.count(OpKind::Program, cause, ppn);
-    let programmed = flash.time_program((at.block, at.page), cause, after);
+    flash.count::<true>(OpKind::Program, cause, ppn);
+    let programmed = flash.time_program::<true>((at.block, at.page), cause, after);
     let counted = Some((OpKind::Program, cause, 0));
-    flash.log(Effect::Page(at.first), programmed, counted)
+    flash.log::<true>(Effect::Page(at.first), programmed, counted)
 }

@@ -9,12 +9,12 @@ use ftlab_timing::Clock;
 use serde::Serialize;
 
 use super::Flash;
-use crate::{BlockId, Cause, Content, Geometry, Lpn, Owner, Ppn, Ticket};
+use crate::{BlockId, Cause, Geometry, Lpn, Ppn, Ticket};
 use buffers::PageBuffers;
 use senses::Senses;
 
 pub(super) struct Packing {
-    buffers: PageBuffers,
+    pub buffers: PageBuffers,
     pub senses: Senses,
     pub read_from_ram: u64,
     /// By the latest power cut.
@@ -34,7 +34,7 @@ pub struct UnitsUse {
 
 /// Where a unit lies.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub struct Place {
     pub block: BlockId,
     plane: usize,
     /// The flash page in the block, and the unit's place in that.
@@ -67,7 +67,7 @@ impl Place {
         after: Ticket,
     ) -> Result<Ticket> {
         let ppn = Ppn(self.first.0 + self.slot);
-        flash.sense((ppn, (self.block, self.page)), bytes, cause, after)
+        flash.sense::<true>((ppn, (self.block, self.page)), bytes, cause, after)
     }
 }
 
@@ -113,6 +113,22 @@ impl Packing {
         answers.then(|| self.buffers.stored_in_full_page(at))
     }
 
+    pub fn read(
+        &mut self,
+        flash: &mut Flash,
+        ppn: Ppn,
+        bytes: u64,
+        cause: Cause,
+        after: Ticket,
+    ) -> Result<Ticket> {
+        let Some(stored) = self.in_page_buffer(flash, ppn, cause) else {
+            return self.senses.read(flash, ppn, bytes, cause, after);
+        };
+        self.read_from_ram += 1;
+        let asked = flash.after_acceptance(after);
+        Ok(flash.timeline.join(asked, stored))
+    }
+
     /// After a power cut: stored charge programs `pages`, and RAM is then forgotten.
     pub fn save(&mut self, flash: &mut Flash, pages: &[(Ppn, Cause)]) -> Result<()> {
         *self = Self {
@@ -142,42 +158,6 @@ impl Flash {
         let outcome = work(self, &mut packing);
         self.packing = Some(packing);
         outcome
-    }
-
-    /// [`Self::read_part`] for a unit.
-    #[inline(never)]
-    pub(super) fn read_unit(
-        &mut self,
-        ppn: Ppn,
-        bytes: u64,
-        cause: Cause,
-        after: Ticket,
-    ) -> Result<(Content, Ticket)> {
-        self.cells.check_read(ppn)?;
-        self.with_packing(|flash, packing| {
-            let content = flash.cells.content(ppn);
-            let Some(stored) = packing.in_page_buffer(flash, ppn, cause) else {
-                return Ok((
-                    content,
-                    packing.senses.read(flash, ppn, bytes, cause, after)?,
-                ));
-            };
-            packing.read_from_ram += 1;
-            let asked = flash.after_acceptance(after);
-            Ok((content, flash.timeline.join(asked, stored)))
-        })
-    }
-
-    /// [`Self::program`] for a unit that the cells have taken.
-    #[inline(never)]
-    pub(super) fn store_unit(
-        &mut self,
-        ppn: Ppn,
-        held: (Owner, Content),
-        cause: Cause,
-        after: Ticket,
-    ) -> Result<Ticket> {
-        self.with_packing(|flash, packing| packing.buffers.store(flash, ppn, held, cause, after))
     }
 
     /// Fills the rest of a flash page, from `ppn` on, with dead units, and programs it.

@@ -134,7 +134,7 @@ impl Senses {
         after: Ticket,
     ) -> Ticket {
         let at = Place::of(&flash.geometry, ppn);
-        let cause = flash.ledger.cause_for(cause, &flash.cells, ppn);
+        let cause = flash.cause_for::<true>(cause, ppn);
         let misses = flash.tally.mapping_misses;
         // A write's next translation can wait for its earlier units, so their read can't wait for it.
         let waits_for_all = cause != Cause::ReadModifyWrite;
