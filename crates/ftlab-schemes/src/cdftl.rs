@@ -89,7 +89,7 @@ fn keep_pages<R: Recency>(
         .backing
         .pages
         .oldest()
-        .filter(|_| map.backing.pages.len() > kept)
+        .filter(|_| map.backing.pages.held() > kept)
     {
         if map.backing.pages.is_dirty(tpn) {
             let to = space.place_map(flash, map, tpn)?;
@@ -192,8 +192,8 @@ impl Backing for SecondLevel {
         let in_flash = self.pages.in_flash.status();
         MapStatus {
             ram_bytes: in_flash.ram_bytes + self.capacity * self.mapped_size,
-            cached_bytes: self.pages.len() * self.mapped_size,
-            cache_entries: Some((self.pages.len(), self.capacity)),
+            cached_bytes: self.pages.held() * self.mapped_size,
+            cache_entries: Some((self.pages.held(), self.capacity)),
             ..in_flash
         }
     }

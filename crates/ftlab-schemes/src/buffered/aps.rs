@@ -190,7 +190,7 @@ impl Buffered<Border> {
         let map = &self.core.map;
         if by_buffer > by_map && self.buffer.pages() >= border.buffer_pages {
             border.target_pages = (border.buffer_pages + border.step).min(most_pages);
-        } else if by_map > by_buffer && map.entries.len() >= map.options.capacity {
+        } else if by_map > by_buffer && map.entries.held() >= map.options.capacity {
             border.target_pages = border.buffer_pages.saturating_sub(border.step).max(1);
         }
     }

@@ -118,7 +118,7 @@ impl Tree {
         }
         let tpn = branches.oldest()?;
         let leaf = self.lowest_leaf(branches.in_flash.span_of(tpn));
-        Some((leaf.map_or(Owner::Map(tpn), Owner::Data), branches.len()))
+        Some((leaf.map_or(Owner::Map(tpn), Owner::Data), branches.held()))
     }
 }
 
@@ -169,7 +169,7 @@ impl Partition for Tree {
 
     fn make_room(ftl: &mut Buffered<Self>, flash: &mut Flash) -> Result<Ticket> {
         let branches = &ftl.core.map;
-        let is_full = branches.pages.len() + ftl.buffer.pages() >= branches.capacity;
+        let is_full = branches.pages.held() + ftl.buffer.pages() >= branches.capacity;
         let Some((victim, examined)) = ftl.partition.victim(&branches.pages).filter(|_| is_full)
         else {
             return Ok(Ticket::DONE);
@@ -283,8 +283,8 @@ impl PageMap for Branches {
 
     fn status(&self) -> MapStatus {
         MapStatus {
-            cached_bytes: self.pages.len() * self.mapped_size,
-            cache_entries: Some((self.pages.len(), self.capacity)),
+            cached_bytes: self.pages.held() * self.mapped_size,
+            cache_entries: Some((self.pages.held(), self.capacity)),
             ..self.pages.in_flash.status()
         }
     }

@@ -98,7 +98,7 @@ impl ParallelDftl {
     /// Entries beyond the cache's capacity, were `more` added.
     fn excess(&self, more: usize) -> u64 {
         let map = &self.core.map;
-        (map.entries.len() + more as u64).saturating_sub(map.options.capacity)
+        (map.entries.held() + more as u64).saturating_sub(map.options.capacity)
     }
 
     fn serve(

@@ -57,7 +57,7 @@ impl Entries {
     }
 
     #[inline]
-    pub fn len(&self) -> u64 {
+    pub fn held(&self) -> u64 {
         (self.entries.len() - self.vacant.len()) as u64
     }
 

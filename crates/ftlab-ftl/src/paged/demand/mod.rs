@@ -238,7 +238,7 @@ impl<R: Recency, B: Backing> DemandMap<R, B> {
         capacity: u64,
     ) -> Result<Ticket> {
         self.options.capacity = capacity;
-        if self.entries.len() <= capacity {
+        if self.entries.held() <= capacity {
             return Ok(Ticket::DONE);
         }
         self.hold_translator(flash);
@@ -290,7 +290,7 @@ impl<R: Recency, B: Backing> DemandMap<R, B> {
         kept: u64,
         mut after: Ticket,
     ) -> Result<Ticket> {
-        while self.entries.len() > kept {
+        while self.entries.held() > kept {
             let Some(slot) = self.recency.victim() else {
                 return Err(Error::fault("the mapping cache has no entry to evict"));
             };
@@ -389,10 +389,10 @@ impl<R: Recency, B: Backing> PageMap for DemandMap<R, B> {
         let (backing, capacity) = (self.backing.status(), self.options.capacity);
         MapStatus {
             ram_bytes: backing.ram_bytes + capacity * self.entry_size,
-            cached_bytes: backing.cached_bytes + self.entries.len() * self.entry_size,
+            cached_bytes: backing.cached_bytes + self.entries.held() * self.entry_size,
             // A second level that is full evicts, however empty the first.
             cache_entries: (backing.cache_entries.filter(|(held, most)| held == most))
-                .or(Some((self.entries.len(), capacity))),
+                .or(Some((self.entries.held(), capacity))),
             ..backing
         }
     }

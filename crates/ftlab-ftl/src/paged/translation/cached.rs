@@ -41,7 +41,7 @@ impl CachedPages {
     }
 
     #[inline]
-    pub fn len(&self) -> u64 {
+    pub fn held(&self) -> u64 {
         self.cached.len()
     }
 
