@@ -8,18 +8,20 @@ from ftlab._native import Candidate, LivePage
 
 if TYPE_CHECKING:
     from ftlab._api.drive import Drive
+    from ftlab._api.finding import Found, find
+    from ftlab._api.plots import plot
     from ftlab._api.runs import Comparison, compare, simulate
-    from ftlab._api.sweeps import sweep
+    from ftlab._api.sweeps import Sweep, sweep
     from ftlab._papers.parallel_dftl.model import parallel_dftl_model
     from ftlab._results.records import Completion
     from ftlab._results.result import Result
-    from ftlab._sweep.result import Sweep
 
 __all__ = [
     "Candidate",
     "Comparison",
     "Completion",
     "Drive",
+    "Found",
     "InputError",
     "LivePage",
     "Result",
@@ -27,7 +29,9 @@ __all__ = [
     "Sweep",
     "__version__",
     "compare",
+    "find",
     "parallel_dftl_model",
+    "plot",
     "simulate",
     "sweep",
 ]
@@ -38,10 +42,13 @@ _MODULES = {
     "Comparison": "_api.runs",
     "Completion": "_results.records",
     "Drive": "_api.drive",
+    "Found": "_api.finding",
     "Result": "_results.result",
-    "Sweep": "_sweep.result",
+    "Sweep": "_api.sweeps",
     "compare": "_api.runs",
+    "find": "_api.finding",
     "parallel_dftl_model": "_papers.parallel_dftl.model",
+    "plot": "_api.plots",
     "simulate": "_api.runs",
     "sweep": "_api.sweeps",
 }

@@ -77,7 +77,7 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 def excess(value: float, base: float) -> str:
     """How `value` stands to a smaller `base`, which is above 0."""
     ratio = value / base
-    return f"{number(ratio)} times that" if ratio >= 2 else f"{percent(ratio - 1)} more"
+    return f"{number(ratio)} times as much" if ratio >= 2 else f"{percent(ratio - 1)} more"
 
 
 def aligned(rows: Sequence[Sequence[str]], word_columns: int = 1, gap: str = GAP) -> list[str]:

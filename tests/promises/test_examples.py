@@ -16,7 +16,7 @@ EXAMPLES = REPOSITORY / "examples"
 
 def printed(name, capsys):
     """The figures on each line that an example prints, by what stands before the colon."""
-    runpy.run_path(str(EXAMPLES / name))
+    runpy.run_path(str(EXAMPLES / name), run_name="__main__")
     lines = (line.partition(":") for line in capsys.readouterr().out.splitlines())
     return {
         label.strip(): [float(n.replace(",", "")) for n in re.findall(r"\d[\d,]*\.?\d*", rest)]

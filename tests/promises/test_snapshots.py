@@ -8,9 +8,8 @@ import hashlib
 import json
 from pathlib import Path
 
-import pytest
-
 import ftlab
+import pytest
 
 STORED = Path(__file__).with_name("snapshots.json")
 # Each of these has a digest, so that a failure says which part of the result moved.

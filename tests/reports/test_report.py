@@ -12,10 +12,12 @@ from pathlib import Path
 import ftlab
 import pytest
 from ftlab import _words as words
+from ftlab._engine.quantities import magnitudes
 from ftlab._report import colours, repeat
+from ftlab._report.costs import over_time
 from ftlab._report.findings import findings
-from ftlab._report.grid import gather, magnitudes
-from ftlab._report.latency import _distribution
+from ftlab._report.grid import gather
+from ftlab._report.latency import _distribution, latency
 from ftlab._report.page import Code
 from ftlab._report.runs import named
 from ftlab._report.sweep_findings import findings as sweep_findings
@@ -55,7 +57,8 @@ def test_findings_of_a_run_worked_out_by_hand():
     # A read takes 60.24 µs. DFTL first reads each of the two translation pages.
     page, dftl = (replay([read(0), read(2000)], ftl=ftl).result for ftl in ("page", "dftl"))
     text = said(page, dftl)
-    assert "page has the lowest mean latency, 60.2 µs; dftl has 120 µs (2.00 times that)." in text
+    assert "page has the lowest mean latency, 60.2 µs." in text
+    assert "For dftl it is 120 µs, which is 2.00 times as much." in text
     assert "dftl does 2.00 flash operations a request, and page 1.00." in text
     assert "The largest difference, 1.00 a request, is in map loads." in text
     assert "For dftl, the mapping cache hits 0% of look-ups." in text
@@ -72,8 +75,8 @@ def test_a_near_tie_names_no_winner():
     )
     assert "Mean latency is 1.00 ms for all, to within 1%." in said(a, b)
     text = said(c, b, a)
-    assert "a and b have the lowest mean latency, 1.00 ms (within 1% of each other)" in text
-    assert "c has 1.50 ms (50% more)" in text
+    assert "a and b share the lowest mean latency, 1.00 ms, to within 1%" in text
+    assert "For c it is 1.50 ms, which is 50% more" in text
     # All three did the same flash work.
     assert "their number does not explain the gap" in text
 
@@ -216,8 +219,8 @@ def test_findings_and_intervals_of_a_sweep():
         }
     )
     text = " ".join(sweep_findings(grid))
-    assert "mean latency is lowest for a in 1; b in 1. In 1, the winner's confidence" in text
-    assert "From mapping.cache=64KiB to 1MiB, mean latency falls by 75% for a" in text
+    assert "lowest for a in 1 of 2 comparisons, and for b in 1. In 1 of them, the lowest" in text
+    assert "As mapping.cache goes from 64KiB to 1MiB, mean latency falls by 75% for a" in text
     assert "changes by under 1% for b" in text
     # 4.303 x 10 / sqrt(3) = 24.84, which is 12.4% of 200.
     assert "±12.4%" in text
@@ -225,6 +228,20 @@ def test_findings_and_intervals_of_a_sweep():
     (rows,) = section.blocks[0].chart.to_dict()["datasets"].values()
     (point,) = (row for row in json.loads(rows) if row["y"] == 200)
     assert (point["x"], point["low"], point["high"]) == pytest.approx((65536, 175.16, 224.84), 1e-4)
+
+
+def test_no_plot_is_drawn_with_nothing_to_show():
+    level = study({(ftl, cache): [9.0] for ftl in "ab" for cache in ("1MiB", "2MiB")})
+    assert [section.blocks for section in sections(level, colours.styles(["a", "b"]))] == [[]]
+
+    def titles(settings):
+        runs, styles = named([synth(settings)]), colours.styles(["page"])
+        blocks = [*latency(runs, styles), *over_time(runs, styles)]
+        return {block.title for block in blocks if block.chart is not None}
+
+    both = {"Service against queueing", "Write amplification over time"}
+    assert not both & titles({"workload.requests": 100})
+    assert both <= titles({"workload.read_ratio": 0, "workload.rate": 50, "host.queue_depth": 1})
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-TIMED = {"latency-distribution", "latency-tail", "service-against-queueing", "load"}
+TIMED = {"latency-distribution", "latency-tail", "load"}
 COUNTED = {
     *("flash-operations-by-cause", "write-amplification-over-time", "free-blocks-over-time"),
     *("mapping-hit-ratio-over-time", "spread-of-wear", "energy"),
@@ -113,6 +113,22 @@ def test_a_comparison_and_its_exports(browser):
         tail.locator(".role-legend-label text", has_text="dftl").hover()
         assert tail.locator(".faded[data-series=page]").count() > 0
         assert tail.locator(".faded[data-series=dftl]").count() == 0
+
+
+CLIPPED = """() => {
+    const texts = [...document.querySelectorAll('.plot text')];
+    texts.forEach(text => text.style.fontFamily = 'DejaVu Sans');
+    return texts.filter(text => {
+        const [own, all] = [text, text.closest('svg')].map(it => it.getBoundingClientRect());
+        return own.width && (own.left < all.left || own.right > all.right);
+    }).map(text => text.textContent);
+}"""
+
+
+def test_no_label_is_clipped_in_a_wider_font(browser):
+    ftlab.compare("synth:zipf", "page,parallel-dftl", ONE_DIE, SMALL, report="r.html")
+    with opened(browser) as page:
+        assert page.evaluate(CLIPPED) == []
 
 
 def test_an_untimed_run_has_no_plot_of_time(browser):

@@ -20,6 +20,16 @@ from ftlab._sweep.store import Store
 from helpers import COMMAND, TIMEOUT, command, read, spc, write
 from studies import ENDLESS, saved_as, saved_runs, small, tables, until
 
+# It keeps state, which must not pass from one run to the next.
+POLICY = """
+class EveryOther:
+    calls = 0
+
+    def __call__(self, blocks):
+        EveryOther.calls += 1
+        return min(blocks, key=lambda block: block.live if self.calls % 2 else block.order)
+"""
+
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
@@ -27,7 +37,9 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     requests = [(read, write, write)[n % 3](n * 389 % 3000) for n in range(1200)]
     (folder / "mixed.spc").write_text(spc(requests))
-    swept = {"mapping.cache": [256, 512, "1KiB", "2KiB", "4KiB"], "gc.victim": ["greedy", "random"]}
+    (folder / "policy.py").write_text(POLICY)
+    victims = ["random", "policy.py:EveryOther"]
+    swept = {"mapping.cache": [256, 512, "1KiB", "2KiB", "4KiB"], "gc.victim": victims}
     traces = ["mixed.spc", {"trace": "synth:zipf", "settings": {"workload.requests": 1200}}]
     study = small(traces=traces, ftls=["dftl", "parallel-dftl"], sweep=swept, seeds=5)
     return saved_as(folder / "study.toml", {**study, "settings": {}})
@@ -39,7 +51,9 @@ def expected(study):
     assert done.returncode == 0, done.stderr
     frame = pl.read_parquet(study.parent / "one" / "results.parquet")
     assert frame["digest"].n_unique() == frame.height == 200
-    assert frame["latency_us.all.mean"].n_unique() > 100
+    assert frame["latency_us.all.mean"].n_unique() > 90
+    by_policy = frame.group_by("gc.victim").agg(pl.sum("flash.programs.total"))
+    assert by_policy["flash.programs.total"].n_unique() == 2
     return tables(study.parent / "one")
 
 

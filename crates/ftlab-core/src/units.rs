@@ -35,6 +35,12 @@ pub const NANOSECONDS: Scale = &[
     ("ms", 1_000_000),
     ("s", 1_000_000_000),
 ];
+/// Times in nanoseconds that are as long as a trace.
+pub const LONG_TIMES: Scale = &[
+    ("min", 60_000_000_000),
+    ("h", 3_600_000_000_000),
+    ("d", 86_400_000_000_000),
+];
 pub const PICOSECONDS: Scale = &[("ps", 1), ("ns", 1_000), ("us", 1_000_000)];
 pub const PICOJOULES: Scale = &[
     ("pJ", 1),

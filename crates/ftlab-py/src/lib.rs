@@ -3,6 +3,7 @@
 mod drive;
 mod errors;
 mod policies;
+mod quantities;
 mod runs;
 mod settings;
 mod tools;
@@ -66,6 +67,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_submodule(&tools)?;
     module.add_function(wrap_pyfunction!(runs::run, module)?)?;
     module.add_function(wrap_pyfunction!(runs::check, module)?)?;
+    module.add_function(wrap_pyfunction!(quantities::quantity, module)?)?;
+    module.add_function(wrap_pyfunction!(settings::in_use, module)?)?;
     module.add_function(wrap_pyfunction!(memory_limit, module)?)?;
     module.add_function(wrap_pyfunction!(cores, module)?)?;
     module.add_function(wrap_pyfunction!(decoded, module)?)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ftlab_core::Result;
+use ftlab_ftl::SCHEME;
 use ftlab_run::{Config, Device};
 use pyo3::prelude::*;
 
@@ -57,4 +58,24 @@ pub fn config(device: &Device, given: &Given, failure: &Failure) -> Result<Confi
         policy.supply(&key, &mut config.settings, failure);
     }
     Ok(config)
+}
+
+/// The keys that play a part under a result's settings, and the first scheme that is built as its
+/// own is, if this engine has that scheme.
+#[pyfunction]
+pub fn in_use(config: Vec<(String, String)>) -> (Vec<String>, Option<&'static str>) {
+    let mut settings = ftlab_run::defaults();
+    let mut has_scheme = false;
+    for (key, text) in &config {
+        let is_function = text.starts_with(Device::FUNCTION_PREFIX);
+        let stand_in = policies::stand_in(key).ok().filter(|_| is_function);
+        let is_set = settings.set(key, stand_in.unwrap_or(text)) == Some(Ok(()));
+        has_scheme |= is_set && key == "ftl";
+    }
+    let own = settings[SCHEME].chosen().build;
+    let basis = (settings[SCHEME].all()).find(|it| std::ptr::fn_addr_eq(it.build, own));
+    let basis = basis.filter(|_| has_scheme).map(|it| it.about.name);
+    let keys = config.into_iter().map(|(key, _)| key);
+    let used = keys.filter(|key| settings.unused(key).is_none());
+    (used.collect(), basis)
 }

@@ -3,8 +3,9 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ftlab._api.plots import Names, Plottable
 from ftlab._engine.jobs import Trace, Window, aged_folder, input_paths, paths_in, run_all, schemes
 from ftlab._engine.settings import Pair, Settings, pairs_of
 from ftlab._engine.traces import listed
@@ -16,9 +17,20 @@ from ftlab._results.result import Result, frame_of
 if TYPE_CHECKING:
     import polars as pl
 
+    from ftlab._sweep.display import Shown
+    from ftlab._sweep.measured import Measured
 
-class Comparison(list[Result]):
+
+class Comparison(list[Result], Plottable):
     """Results side by side: those of `compare`, or any that are put in one."""
+
+    # What `compare` was asked to show, if it was asked anything.
+    _view: tuple[str | None, Sequence[str]] | None = None
+
+    def summary(self, baseline: str | None = None) -> "pl.DataFrame":
+        """As `Sweep.summary`: each metric's mean over seeds, and its ratio to any baseline."""
+        shown = self._against(baseline or (self._view[0] if self._view else None), ())
+        return shown.measured.summary(shown.baseline)
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each result, as in `Result.to_frame`."""
@@ -29,11 +41,44 @@ class Comparison(list[Result]):
         check_outputs({"report": path}, [])
         save_report(self, path, [])
 
+    def _runs(self, axes: Sequence[str]) -> "Measured":
+        from ftlab._sweep.measured import of_results
+
+        return of_results(self, axes)
+
+    def _against(self, baseline: str | None, metrics: Sequence[str]) -> "Shown":
+        from ftlab._sweep.choices import split
+        from ftlab._sweep.display import Shown
+
+        runs = self._runs([] if baseline is None else [split(baseline).axis])
+        return Shown(runs, metrics, runs.baseline(baseline))
+
+    def _shown(self) -> "Shown | None":
+        return self._against(*self._view) if self._view else None
+
+    def _table(self, width: int | None) -> str:
+        if not (shown := self._shown()):
+            return summary.table(self, width)
+
+        from ftlab._sweep import side_by_side
+
+        return side_by_side.table(self, shown, width)
+
+    def _warnings(self) -> Iterable[str]:
+        if not (shown := self._shown()):
+            return summary.warnings(self)
+
+        from ftlab._sweep import side_by_side
+
+        return side_by_side.warnings(self, shown)
+
     def __str__(self) -> str:
-        return summary.as_text(self) if self else "no results"
+        return (
+            self._table(summary.TEXT_WIDTH) + "\n".join(self._warnings()) if self else "no results"
+        )
 
     def _repr_html_(self) -> str | None:
-        return summary.as_html(self) if self else None
+        return summary.as_html(self) if self and not self._view else None
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
@@ -78,8 +123,8 @@ def simulate(
         SimulationError: The FTL lost data or broke a NAND rule.
     """
     outputs = {"requests": requests, "ops": ops, "report": report, "perfetto": perfetto}
-    given = (trace, [ftl], device, pairs_of(settings), format, verify, outputs)
-    return _run_and_save(*given, window, aged)[0]
+    given = (trace, device, pairs_of(settings), format, verify, outputs)
+    return _run_and_save(Plan([ftl]), *given, window, aged)[0]
 
 
 def compare(
@@ -96,23 +141,88 @@ def compare(
     perfetto: StrPath | None = None,
     window: Window | None = None,
     aged: StrPath | None = None,
+    baseline: str | None = None,
+    seeds: int | Sequence[int] | None = None,
+    metrics: Names = None,
 ) -> Comparison:
     """Run one trace through several FTLs on the same device, as `ftlab compare` does.
 
-    `ftl` is a list of names, or one text such as `"page,dftl"`; all schemes if left out. The other
-    arguments and the errors are those of `simulate`.
+    `ftl` is a list of names, or one text such as `"page,dftl"`; all schemes if left out.
+    `baseline` is a scheme or `KEY=VALUE` to give ratios to, `seeds` a count or a list, and
+    `metrics` the fields to show. The other arguments and the errors are those of `simulate`.
     """
     pairs = pairs_of(settings)
     if any(key.strip().lower() == "ftl" for key, _ in pairs):
         raise InputError("compare takes its schemes from its ftl argument, not from settings")
     outputs = {"requests": requests, "ops": ops, "report": report, "perfetto": perfetto}
-    given = (trace, schemes(ftl), device, pairs, format, verify, outputs)
-    return Comparison(_run_and_save(*given, window, aged))
+    plan = planned(schemes(ftl), pairs, outputs, baseline, seeds, metrics)
+    return _run_and_save(plan, trace, device, pairs, format, verify, outputs, window, aged)
+
+
+class Plan(NamedTuple):
+    """Each scheme is run with each variant."""
+
+    ftls: Sequence[str | None]
+    variants: Sequence[Sequence[Pair]] = ((),)
+    baseline: str | None = None
+    metrics: Sequence[str] = ()
+
+    def comparison(self, results: Sequence[Result]) -> Comparison:
+        done, baseline = Comparison(results), self.baseline
+        if baseline and "=" in baseline:
+            from ftlab._sweep.tables import dotted
+
+            # As the results spell the value. A scheme that fixes the setting has it in no run.
+            key = baseline.partition("=")[0]
+            values = [dict(dotted(result["config"], ""))[key] for result in results]
+            changed = (b for a, b in zip(values[::2], values[1::2], strict=True) if a != b)
+            baseline = f"{key}={next(changed, values[1])}"
+        if baseline or self.metrics or len(self.variants) > 1:
+            done._view = baseline, self.metrics
+        return done
+
+
+def planned(
+    ftls: Sequence[str | None],
+    settings: Sequence[Pair],
+    outputs: Mapping[str, StrPath | None],
+    baseline: object,
+    seeds: int | Sequence[int] | None,
+    metrics: Names,
+) -> Plan:
+    if baseline is None and seeds is None and metrics is None:
+        return Plan(ftls)
+
+    from ftlab._sweep import choices
+    from ftlab._sweep.study import seeds_of
+
+    base = None if baseline is None else choices.split(baseline)
+    variants: list[list[Pair]] = [[]]
+    if seeds is not None:
+        if any(choices.key_of(key) == "seed" for key, _ in settings):
+            raise InputError("both a seed and seeds are given; leave one out")
+        variants = [[("seed", str(seed))] for seed in seeds_of(seeds)]
+    if base and base.axis == "ftl":
+        base = base._replace(value=base.value.lower())
+        ftls = ftls if base.value in ftls else [base.value, *ftls]
+    elif base and (base.axis == "seed" or base.axis.startswith("trace.")):
+        raise InputError(f"the runs of a comparison share {base.axis}; to vary it, use a sweep")
+    elif base:
+        variants = [
+            [*variant, *more] for variant in variants for more in ([], [(base.axis, base.value)])
+        ]
+    logs = [name for name in ("requests", "ops", "perfetto") if outputs.get(name)]
+    if logs and len(variants) > 1:
+        raise InputError(
+            f"the {logs[0]} file holds one run of each scheme; leave it out, or the seeds and the "
+            "baseline's setting"
+        )
+    return Plan(ftls, variants, base and str(base), choices.metrics_of(metrics))
 
 
 def _run_and_save(
+    plan: Plan,
     trace: Trace,
-    ftls: Sequence[str | None],
     device: StrPath | Settings,
     settings: Sequence[Pair],
     format: str | None,
@@ -120,12 +230,20 @@ def _run_and_save(
     outputs: Mapping[str, StrPath | None],
     window: Window | None,
     aged: StrPath | None,
-) -> list[Result]:
+) -> Comparison:
     trace, report = listed(trace), outputs["report"]
     check_outputs(outputs, input_paths(trace, device), aged_folder(aged))
     with staged({**outputs, "report": None}) as paths:
-        given = (trace, ftls, device, settings, format, verify, paths)
-        results = run_all(*given, window=window, aged=aged, for_report=report is not None)
+        given = (trace, plan.ftls, device, settings, format, verify, paths)
+        results = plan.comparison(
+            run_all(
+                *given,
+                window=window,
+                aged=aged,
+                for_report=report is not None,
+                variants=plan.variants,
+            )
+        )
     if report is not None:
         try:
             save_report(results, report, trace)
@@ -135,10 +253,10 @@ def _run_and_save(
     return results
 
 
-def save_report(results: Sequence[Result], path: StrPath, trace: Trace) -> None:
+def save_report(results: Comparison, path: StrPath, trace: Trace) -> None:
     from ftlab import _report
 
     parts = trace if isinstance(trace, list) else [trace]
     names = [os.fspath(name) for name in paths_in(trace)]
     traces = names if len(names) == len(parts) else None
-    save("report", path, lambda partial: _report.write(results, partial, traces))
+    save("report", path, lambda partial: _report.write(results, partial, traces, results._shown()))

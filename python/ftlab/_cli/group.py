@@ -12,6 +12,8 @@ _COMMANDS = {
     "run": ("running", "run"),
     "compare": ("running", "compare"),
     "sweep": ("sweep", "sweep"),
+    "find": ("find", "find"),
+    "plot": ("plot", "plot"),
     "reproduce": ("reproduce", "reproduce"),
     "trace": ("trace", "trace"),
     "list": ("listing", "list_"),

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from ftlab import _native
+from ftlab._cli.options import value as _value
 from ftlab._cli.progress import progress_bar
-from ftlab._cli.sweep import _value
 from ftlab._errors import InputError
 from ftlab._files.outputs import check_outputs, is_stdout, printed, save, save_json
 from ftlab._papers import COMMON, PAPERS

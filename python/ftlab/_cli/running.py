@@ -5,19 +5,10 @@ from typing import Any
 
 import click
 
+from ftlab._cli import options as shared
 from ftlab._cli.show import run_and_show
 from ftlab._engine.jobs import schemes
 from ftlab._errors import InputError
-
-
-def _pairs(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[tuple[str, str]]:
-    pairs = []
-    for assignment in given:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set {assignment} has no value; write --set KEY=VALUE")
-        pairs.append((key, value))
-    return pairs
 
 
 def _output(_: click.Context, option: click.Parameter, given: str | None) -> str | None:
@@ -28,22 +19,10 @@ def _output(_: click.Context, option: click.Parameter, given: str | None) -> str
 
 
 _SHARED_OPTIONS = [
-    click.option(
-        "--device",
-        default="default",
-        metavar="PRESET|FILE",
-        help="A preset from `ftlab list devices`, a TOML file, MQSim's ssdconfig.xml, or an "
-        "earlier JSON result.",
-    ),
-    click.option(
-        "--set",
-        "settings",
-        multiple=True,
-        callback=_pairs,
-        metavar="KEY=VALUE",
-        help="Change a setting from `ftlab list settings`; may be repeated.",
-    ),
-    click.option("--format", metavar="NAME", help="The trace's format, if not the one detected."),
+    shared.device,
+    shared.settings,
+    shared.trace_format,
+    shared.metrics,
     click.option("--verify", is_flag=True, help="Check reads and the drive against a shadow map."),
     click.option(
         "--json",
@@ -109,6 +88,8 @@ def run(ftl: Sequence[str], **options: Any) -> None:
 @click.command()
 @click.argument("trace", nargs=-1)
 @click.option("--ftl", multiple=True, metavar="A,B,C", help="The schemes; all if left out.")
+@shared.baseline
+@shared.seeds
 @_shared_options
 def compare(trace: Sequence[str], ftl: Sequence[str], **options: Any) -> None:
     """Run a trace through several FTLs, on the same device.

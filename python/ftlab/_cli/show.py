@@ -4,13 +4,11 @@ import json
 import sys
 from collections.abc import Sequence
 
-from ftlab._api.runs import save_report
+from ftlab._api.runs import Comparison, planned, save_report
 from ftlab._cli.progress import late_progress_bar
 from ftlab._engine.jobs import aged_folder, input_paths, run_all
 from ftlab._errors import InputError
 from ftlab._files.outputs import check_outputs, is_stdout, printed, save_json, staged
-from ftlab._results import summary
-from ftlab._results.result import Result
 
 
 def _width() -> int | None:
@@ -35,6 +33,9 @@ def run_and_show(
     window: str | None,
     steps: bool | None,
     aged: str | None,
+    metrics: Sequence[str] | None,
+    baseline: str | None = None,
+    seeds: int | None = None,
     **outputs: str | None,
 ) -> None:
     trace = list(trace)
@@ -53,19 +54,29 @@ def run_and_show(
     check_outputs(files, input_paths(trace, device), aged_folder(aged))
     json_file, report = files.get("json"), files.get("report")
     lessons: list[str] = []
-    results: list[Result] = []
+    plan, results = planned(ftls, settings, files, baseline, seeds, metrics), Comparison()
 
     def as_json() -> str:
+        if baseline and (shown := results._shown()):
+            from ftlab._sweep.side_by_side import with_ratios
+
+            return json.dumps(with_ratios(results, shown), indent=2) + "\n"
         return json.dumps(results if as_list else results[0], indent=2) + "\n"
 
     try:
         with staged({**files, "json": None, "report": None}) as paths:
             with late_progress_bar() as progress:
-                given = (trace, ftls, device, settings, format, verify, paths, progress)
+                given = (trace, plan.ftls, device, settings, format, verify, paths, progress)
                 tell = lessons.append if steps else None
-                results = run_all(
-                    *given, window=window, tell=tell, aged=aged, for_report=bool(report)
+                made = run_all(
+                    *given,
+                    window=window,
+                    tell=tell,
+                    aged=aged,
+                    for_report=bool(report),
+                    variants=plan.variants,
                 )
+                results = plan.comparison(made)
             if json_file:
                 save_json(json_file, as_json())
         if report:
@@ -75,6 +86,6 @@ def run_and_show(
         if results and json_to_stdout:
             printed(as_json())
         elif results and shows_table:
-            printed("".join(lessons) + summary.table(results, _width()))
-        for warning in summary.warnings(results) if results else []:
+            printed("".join(lessons) + results._table(_width()))
+        for warning in results._warnings() if results else []:
             print(warning, file=sys.stderr)

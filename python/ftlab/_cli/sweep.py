@@ -1,19 +1,13 @@
 """`ftlab sweep`."""
 
 import sys
+from collections.abc import Sequence
 
 import click
 
+from ftlab._cli import options
 from ftlab._cli.progress import progress_bar
-from ftlab._errors import InputError
 from ftlab._files.outputs import is_stdout, printed
-
-
-def _value(_: click.Context, option: click.Parameter, given: str | None) -> str | None:
-    # Click takes whatever follows, so `--out --jobs` would make a folder of that name.
-    if given and given.startswith("--"):
-        raise InputError(f"--{option.name} needs a value, and is followed by {given}")
-    return given
 
 
 @click.command()
@@ -22,23 +16,25 @@ def _value(_: click.Context, option: click.Parameter, given: str | None) -> str 
     "--out",
     required=True,
     metavar="DIR",
-    callback=_value,
+    callback=options.value,
     help="The folder for the tables and the saved runs; give it again to resume.",
 )
+@options.baseline
+@options.metrics
+@options.jobs
 @click.option(
-    "--jobs",
-    type=int,
-    metavar="N",
-    help="The most runs at once; as many as the cores and the memory allow if left out.",
+    "--scheduler",
+    metavar="ADDRESS",
+    callback=options.value,
+    help="Run on this Dask scheduler's workers.",
 )
 @click.option(
-    "--scheduler", metavar="ADDRESS", callback=_value, help="Run on this Dask scheduler's workers."
+    "--report", metavar="FILE.html", callback=options.value, help="Write a report with plots."
 )
-@click.option("--report", metavar="FILE.html", callback=_value, help="Write a report with plots.")
 @click.option(
     "--aged",
     metavar="DIR",
-    callback=_value,
+    callback=options.value,
     help="Keep the drives that steady.shared=true ages here, and not under --out.",
 )
 def sweep(
@@ -48,6 +44,8 @@ def sweep(
     scheduler: str | None,
     report: str | None,
     aged: str | None,
+    baseline: str | None,
+    metrics: Sequence[str] | None,
 ) -> None:
     """Run a study of traces, schemes, settings and seeds.
 
@@ -68,9 +66,11 @@ def sweep(
         print(printable(text), file=sys.stderr, flush=True)
 
     command = ["ftlab", "sweep", study, "--out", out, *(["--report", report] if report else [])]
+    command += ["--baseline", baseline] if baseline else []
+    command += ["--metrics", ",".join(metrics)] if metrics else []
     with progress_bar() as progress:
         given = (study, out, jobs, scheduler, report, notify, progress, command)
-        done, report_error = sweep_and_report(*given, aged=aged)
+        done, report_error = sweep_and_report(*given, aged=aged, baseline=baseline, metrics=metrics)
     if not (report and is_stdout(report)):
         where = printable(f"The tables, results and summary, are in {out}")
         printed(f"{done._figures()}\n{where}\n")

@@ -10,8 +10,9 @@ import click
 
 from ftlab import _native
 from ftlab._cli import stats_table
+from ftlab._cli.options import pairs
 from ftlab._cli.progress import progress_bar
-from ftlab._cli.running import _output, _pairs
+from ftlab._cli.running import _output
 from ftlab._engine import traces
 from ftlab._engine.jobs import input_paths
 from ftlab._engine.tools import task_for
@@ -52,7 +53,7 @@ _SET = click.option(
     "--set",
     "settings",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     metavar="KEY=VALUE",
     help="Change a setting from `ftlab list settings`; may be repeated.",
 )

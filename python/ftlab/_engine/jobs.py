@@ -3,14 +3,22 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ftlab import _native
 from ftlab._engine import traces
-from ftlab._engine.settings import Pair, Settings, device_for_engine, for_engine, text
+from ftlab._engine.settings import (
+    Pair,
+    Settings,
+    device_for_engine,
+    for_engine,
+    sourced,
+    sources_in,
+    text,
+)
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
 from ftlab._results.result import Result
@@ -47,6 +55,9 @@ class Checked(NamedTuple):
     trace: dict[str, Any]
     memory_bytes: int
     warnings: list[str]
+    warning_codes: list[str]
+    # The keys that were given and play no part.
+    unused: list[str]
     # The same for the runs of one seed that share an aged drive.
     shared_drive: str | None
     # The capacity and the packed regions' size, in bytes, where they were the fit's to choose.
@@ -105,10 +116,20 @@ def input_paths(trace: Trace, device: StrPath | Settings) -> list[StrPath]:
 
 @contextmanager
 def _job(
-    trace: Trace, device: StrPath | Settings, runs: Sequence[Sequence[Pair]], verify: bool
+    trace: Trace,
+    device: StrPath | Settings,
+    runs: Sequence[Sequence[Pair]],
+    verify: bool,
+    is_check: bool = False,
 ) -> Iterator[Job]:
-    given = [for_engine(list(run)) for run in runs]
-    with traces.opened(trace, given[0] if given else []) as opened:
+    runs = list(map(sourced, runs))
+    given = [for_engine(list(run), is_check=is_check) for run in runs]
+    with ExitStack() as stack:
+        opened = stack.enter_context(traces.opened(trace, given[0] if given else []))
+        if not is_check and (files := sources_in(pair for run in runs for pair in run)):
+            from ftlab._engine.sources import explained
+
+            stack.enter_context(explained(files))
         given = [[*opened.settings, *run] for run in given]
         yield Job(opened.names, given, device_for_engine(device), bool(verify))
 
@@ -127,14 +148,19 @@ def run_all(
     tell: Callable[[str], None] | None = None,
     aged: StrPath | None = None,
     for_report: bool = False,
+    variants: Sequence[Sequence[Pair]] = ((),),
 ) -> list[Result]:
-    """One run for each FTL, on a trace that is opened once. `tell` is given each run's steps."""
+    """One run for each FTL and variant, on a trace that is opened once.
+
+    A variant is further settings. `tell` is given each run's steps.
+    """
     if window is not None and "perfetto" not in outputs:
         raise InputError("a window is for the Perfetto file; name that too (--perfetto FILE.json)")
     if isinstance(window, tuple | list):
         ends = ("" if end is None else end for end in window)
         window = "..".join(end if isinstance(end, str) else f"{end}ns" for end in ends)
-    runs = [[*settings, ("trace.format", format), ("ftl", ftl)] for ftl in ftls]
+    shared = [*settings, ("trace.format", format)]
+    runs = [[*shared, *variant, ("ftl", ftl)] for ftl in ftls for variant in variants]
     with _job(trace, device, runs, verify) as job:
         job = job._replace(
             requests=outputs.get("requests"),
@@ -169,7 +195,7 @@ def check(
     A bad key or value, or a trace or device that can't be read, raises. A run whose settings can't
     work together gives its error in the list.
     """
-    with _job(trace, device, runs, verify) as job:
+    with _job(trace, device, runs, verify, is_check=True) as job:
         found = json.loads(_native.check(job, progress))
     for run in found:
         if "config" in run:

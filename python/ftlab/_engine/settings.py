@@ -2,14 +2,19 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
 
+if TYPE_CHECKING:
+    from ftlab._engine.sources import Source
+
 Settings = Mapping[str, Any]
-# A key, and its value as text or, for a policy, as a function.
+# A key, and its value as text or, for a policy, as a function or a `Source`.
 Pair = tuple[str, Any]
 
 
@@ -38,11 +43,48 @@ def text(value: object) -> str:
     return joined.encode(errors="replace").decode()
 
 
-def for_engine(pairs: list[Pair]) -> list[Pair]:
-    def passed(value: object) -> str | Policy:
+def names_a_file(key: str, value: object) -> bool:
+    """Whether the value is `FILE.py:name`, or meant to be. A trace's settings hold users' words."""
+    return (
+        isinstance(value, str)
+        and ".py" in value.lower()
+        and not key.strip().lower().startswith(("trace.", "workload."))
+        # So a result names a part that it ran with.
+        and not value.startswith("python:")
+    )
+
+
+def sourced(pairs: Iterable[Pair], folder: StrPath = "") -> list[Pair]:
+    """With a `Source` for each value that names a file, from `folder`."""
+    pairs = list(pairs)
+    if not any(names_a_file(*pair) for pair in pairs):
+        return pairs
+
+    from ftlab._engine.sources import read
+
+    return [(k, read(k, v, Path(folder)) if names_a_file(k, v) else v) for k, v in pairs]
+
+
+def sources_in(pairs: Iterable[Pair]) -> list["Source"]:
+    # The module is slow to import, and no value is a Source until it has been.
+    module = sys.modules.get("ftlab._engine.sources")
+    return [value for _, value in pairs if module and isinstance(value, module.Source)]
+
+
+def for_engine(pairs: list[Pair], *, is_check: bool = False) -> list[Pair]:
+    """For one run, which gets an object of its own from each class."""
+    pairs = sourced(pairs)
+    files = sources_in(pairs)
+
+    def passed(value: Any) -> str | Policy:
+        if any(value is source for source in files):
+            from ftlab._engine.sources import load, load_for_checks
+
+            return Policy(text(value), (load_for_checks if is_check else load)(value))
         if not callable(value):
             return text(value)
-        return Policy(text(getattr(value, "__name__", type(value).__name__)), value)
+        name = text(getattr(value, "__name__", type(value).__name__))
+        return Policy(name, value() if isinstance(value, type) else value)
 
     return [(text(key), passed(value)) for key, value in pairs if value is not None]
 

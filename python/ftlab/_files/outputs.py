@@ -18,6 +18,7 @@ _SUFFIXES = {
     "json": [".json"],
     "perfetto": [".json"],
     "report": [".html"],
+    "figure": [".pdf", ".svg", ".png"],
     "requests": [".csv", ".parquet"],
     "output": [".csv", ".parquet"],
 }

@@ -21,7 +21,7 @@ from ftlab._papers.traces import Found, Library, behind
 from ftlab._sweep import local, tables
 from ftlab._sweep.plan import Run, planned
 from ftlab._sweep.result import Sweep
-from ftlab._sweep.store import Store, unpack
+from ftlab._sweep.store import Store
 from ftlab._sweep.study import Study, _parse, load
 from ftlab._sweep.task import Outcome, Task
 
@@ -113,8 +113,8 @@ class Runs:
             if isinstance(outcome, str):
                 rows.append(Row(labels, {}, basis, source, error=outcome))
             else:
-                saved = unpack(outcome)
-                rows.append(Row(labels, saved["result"], basis, source, digest=saved["digest"]))
+                assert isinstance(task, Task)
+                rows.append(Row(labels, task.result(outcome), basis, source, digest=task.digest))
         return rows
 
     def _plan(self, study: Study) -> list[Run]:

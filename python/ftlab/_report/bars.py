@@ -133,7 +133,7 @@ def _stacks(
             title=None,
             orient="top",
             columns=3 if width == _width(1) else 6,
-            columnPadding=16,
+            columnPadding=26,
         ),
     )
     return alt.layer(

@@ -42,6 +42,8 @@ _SCHEMES = {
     "superblock": Style("#7cc242", "triangle-left", False, _SOLID),
     "last": Style("#1a237e", "triangle-right", True, _DASH_DOT),
 }
+# Okabe and Ito's colours for colour-blind readers. The first three are also far apart in grey.
+_CLEAREST = ("page", "parallel-dftl", "dftl", "cdftl", "treeftl", "hat", "aps")
 _OTHER_COLOURS = (
     *("#e41a1c", "#4363d8", "#1b5e20", "#f032e6", "#ff7f00", "#00838f"),
     *("#a1887f", "#911eb4", "#c9b400", "#800000", "#607d8b", "#ff80ab"),
@@ -76,6 +78,14 @@ def styles(labels: Sequence[str]) -> dict[str, Style]:
         dash = (_SOLID, _DASH, _DOT, _DASH_DOT, _LONG)[start % 5]
         chosen[label] = Style(colour, shape, hollow, dash)
     return {label: chosen[label] for label in labels}
+
+
+def for_print(labels: Sequence[str]) -> dict[str, Style]:
+    """Labels that are not all schemes take the styles that are easiest to tell apart."""
+    if set(labels) <= set(_SCHEMES):
+        return styles(labels)
+    ranked = dict.fromkeys([*_CLEAREST, *_SCHEMES])
+    return {label: _SCHEMES[like] for label, like in zip(labels, ranked, strict=False)}
 
 
 def _first_free(start: int, own: Sequence[T], borrowed: Sequence[T], taken: list[T]) -> T:

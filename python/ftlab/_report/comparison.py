@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from ftlab import _words as words
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
-from ftlab._report import colours, costs, latency, theme
-from ftlab._report.findings import findings
+from ftlab._report import chosen, colours, costs, latency, theme
+from ftlab._report.findings import findings, parts_table
 from ftlab._report.page import Bullets, Section, Table, write_page
 from ftlab._report.repeat import repeat
 from ftlab._report.runs import Fields, Runs, named
+from ftlab._report.sweep import write_sweep
 from ftlab._results import summary
 from ftlab._results.stored import up_to_date
+from ftlab._sweep.display import Shown
 
 _PLOTS = {
     "Latency": latency.latency,
@@ -27,23 +29,33 @@ _PLOTS = {
 
 
 def write(
-    results: Sequence[Fields], path: StrPath, traces: Sequence[StrPath] | None = None
+    results: Sequence[Fields],
+    path: StrPath,
+    traces: Sequence[StrPath] | None = None,
+    shown: Shown | None = None,
 ) -> None:
     """`traces` are the trace's names as the user gave them, if the results share such a trace."""
     if not results:
         raise InputError("a report needs at least one result")
     results = list(map(up_to_date, results))
     runs = named(results)
+    names = dict.fromkeys(words.one_line(result["trace"]["name"]) for result in results)
+    if shown and shown.seeds > 1:
+        varied = shown.measured.frame[[*shown.measured.axes, "seed"]].to_dicts()
+        title = f"{words.listed(shown.measured.labels['ftl'], 4)} on {words.listed(list(names), 3)}"
+        write_sweep(results, varied, [], path, title, repeat(runs, traces), shown)
+        return
     styles = colours.styles(list(runs))
+    baseline = str(shown.baseline) if shown and shown.baseline else None
     sections = [
-        Section("Findings", [Bullets(findings(runs))]),
+        chosen.findings_section(findings(runs, baseline, chosen.against(shown))),
         Section("Warnings", [Bullets(list(_warnings(runs)), alarming=True)]),
-        Section("Table", list(_tables(runs, styles))),
+        Section("Table", [*chosen.table(shown, styles), *_tables(runs, styles)]),
+        Section("What differs", list(parts_table(runs, styles))),
         *(Section(title, list(blocks(runs, styles))) for title, blocks in _PLOTS.items()),
         Section("Repeat it", repeat(runs, traces)),
     ]
     schemes = words.listed(list(runs)) if len(runs) <= 4 else f"{len(runs)} schemes"
-    names = dict.fromkeys(words.one_line(result["trace"]["name"]) for result in results)
     set_ups = " ".join(dict.fromkeys(map(_set_up, results[:1] if traces else results)))
     write_page(path, f"{schemes} on {words.listed(list(names), 3)}", set_ups, sections)
 

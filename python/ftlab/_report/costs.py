@@ -55,7 +55,7 @@ def flash(runs: Runs, styles: Styles) -> Iterator[Block]:
             "Amplification and mapping",
             "Write amplification is bytes programmed over bytes written by the host. RAM is what a "
             "controller would need for the scheme.",
-            bars(ratios, styles),
+            bars(_unequal(ratios), styles),
         )
     # Page-mapped collection counts as a partial or a switch merge, and needs no plot.
     merged = {
@@ -68,6 +68,11 @@ def flash(runs: Runs, styles: Styles) -> Iterator[Block]:
         "A switch merge copies nothing, a partial one the rest of a block, a full one all of it.",
         stacks([Stacks(Measure("merges"), merged)], _MERGE_COLOURS),
     )
+
+
+def _unequal(panels: list[Bars]) -> list[Bars]:
+    """Equal bars tell no more than the table does."""
+    return [panel for panel in panels if len(set(panel.values.values())) > 1]
 
 
 def _misses(runs: Runs) -> bool:
@@ -96,6 +101,8 @@ def over_time(runs: Runs, styles: Styles) -> Iterator[Block]:
         del plots["free_blocks"]
     for name, (measure, hint) in plots.items():
         curves = {label: _series(result, name) for label, result in runs.items()}
+        if len({y for curve in curves.values() for _, y in curve} - {None}) < 2:
+            continue
         yield Figure(
             f"{measure.name.capitalize()} over time",
             f"By interval. {hint}",
@@ -115,7 +122,9 @@ def wear(runs: Runs, styles: Styles) -> Iterator[Block]:
     if len(runs) > 1:
         figures = {"mean": "mean erases", "max": "most erases", "std": "standard deviation"}
         panels = [Bars(Measure(name), column(runs, f"wear.{f}")) for f, name in figures.items()]
-        yield Figure("Erases of a block", "Over all blocks, in this run.", bars(panels, styles))
+        yield Figure(
+            "Erases of a block", "Over all blocks, in this run.", bars(_unequal(panels), styles)
+        )
     curves = {label: _worn(result) for label, result in runs.items()}
     yield Figure(
         "Spread of wear",

@@ -1,9 +1,22 @@
 """What a run or a comparison shows, in sentences that claim no more than its numbers do."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from ftlab import _words as words
-from ftlab._report.runs import PARTS, Runs, by_cause, column, field, keeping_up, loads, mean_delays
+from ftlab._report.colours import Styles
+from ftlab._report.page import Block, Table, Text
+from ftlab._report.runs import (
+    PARTS,
+    Runs,
+    by_cause,
+    column,
+    dotted,
+    field,
+    keeping_up,
+    loads,
+    mean_delays,
+)
+from ftlab._sweep import parts as run_parts
 from ftlab._words import duration, listed, number, percent
 
 # Figures this close to the best are called equal to it.
@@ -12,54 +25,108 @@ _SATURATED = 0.9
 _KINDS = ("reads", "programs", "erases")
 
 
-def findings(runs: Runs) -> list[str]:
-    finders = (
-        _overload,
-        _latency,
-        _throughput,
-        _work,
+def findings(runs: Runs, baseline: str | None = None, ratios: Iterable[str] = ()) -> list[str]:
+    """The most important first: what spoils the comparison, its outcome, and then the causes."""
+    is_mixed = len(set(column(runs, "trace.digest").values())) > 1
+    is_timed = bool(column(keeping_up(runs), "latency_us.all.mean"))
+    has_losses = any(column(runs, "power_loss.lost_pages").values())
+    sentences = [
+        *["These runs did not all serve the same requests."] * is_mixed,
+        *_overload(runs),
+        *(_losses(runs) if has_losses else ()),
+        *ratios,
+        *_latency(runs),
+        *_throughput(runs),
+        *(() if is_timed else _amplification(runs)),
+        *_parts(runs, baseline),
+        *_unequal(runs),
+        *_work(runs),
+    ]
+    rest = (
+        _amplification,
+        _recovery,
+        _losses,
+        _tail,
         _queueing,
-        _slowest,
         _bottleneck,
-        _costs,
+        _slowest,
+        _hits,
         _checks,
     )
-    sentences = [sentence for finder in finders for sentence in finder(runs)]
-    if len(set(column(runs, "trace.digest").values())) > 1:
-        sentences.insert(0, "These runs did not all serve the same requests.")
-    return sentences
+    return list(dict.fromkeys([*sentences, *(said for finder in rest for said in finder(runs))]))
 
 
 def leaders(values: Mapping[str, float], highest: bool = False) -> list[str]:
     """The best, and those that tie with it, best first."""
     ranked = sorted(values, key=lambda label: values[label], reverse=highest)
     best = values[ranked[0]]
-    return [label for label in ranked if abs(values[label] - best) <= TIE * best]
+    return [label for label in ranked if abs(values[label] - best) <= TIE * abs(best)]
 
 
-def ranking(what: str, values: Mapping[str, float], text: Callable[[float], str]) -> str:
-    """For a figure of which less is better."""
-    best = leaders(values)
+def ranking(
+    what: str, values: Mapping[str, float], text: Callable[[float], str], highest: bool = False
+) -> str:
+    """The best is the lowest, unless it is the `highest`."""
+    best = leaders(values, highest)
+    top, bottom = ("highest", "lowest") if highest else ("lowest", "highest")
     least = values[best[0]]
     if len(values) == 1:
         return f"{what[0].upper()}{what[1:]} is {text(least)}."
     if len(best) == len(values):
         return f"{what[0].upper()}{what[1:]} is {text(least)} for all, to within {percent(TIE)}."
-    rest = sorted(set(values) - set(best), key=lambda label: (values[label], label))
+    rest = sorted(
+        set(values) - set(best), key=lambda label: (values[label], label), reverse=highest
+    )
 
-    def behind(label: str) -> str:
-        gap = f" ({words.excess(values[label], least)})" if least else ""
-        return f"{text(values[label])}{gap}"
+    def behind(labels: list[str]) -> str:
+        value = values[labels[0]]
+        if least <= 0:
+            return text(value)
+        gap = f"{percent(1 - value / least)} less" if highest else words.excess(value, least)
+        return f"{text(value)}, which is {gap}"
 
-    tie = f" (within {percent(TIE)} of each other)" if len(best) > 1 else ""
-    lead = f"{listed(best)} {'have' if tie else 'has'} the lowest {what}, {text(least)}{tie}"
+    tie = f", to within {percent(TIE)}" if len(best) > 1 else ""
+    lead = f"{listed(best)} {'share' if tie else 'has'} the {top} {what}, {text(least)}{tie}."
     second, last = ([k for k in values if values[k] == values[rest[end]]] for end in (0, -1))
     if second == last:
-        return f"{lead}; {listed(last)} {'have' if last[1:] else 'has'} {behind(last[0])}."
+        return f"{lead} For {listed(last)} it is {behind(last)}."
     return (
-        f"{lead}. Next {'are' if second[1:] else 'is'} {listed(second)}, at {behind(second[0])}, "
-        f"and the highest {'are' if last[1:] else 'is'} {listed(last)}, at {behind(last[0])}."
+        f"{lead} Next {'come' if second[1:] else 'comes'} {listed(second)}, with {behind(second)}. "
+        f"It is {bottom} for {listed(last)}, at {text(values[last[0]])}."
     )
+
+
+def _parts(runs: Runs, baseline: str | None) -> Iterator[str]:
+    """For the best run, against the baseline or else the next best."""
+    cost = column(keeping_up(runs), "latency_us.all.mean") or column(runs, "write_amplification")
+    best, *rest = sorted(runs, key=lambda label: cost.get(label, float("inf")))
+    if rest:
+        pair = (best, baseline if baseline in rest else rest[0])
+        # The plainer scheme is the one to differ from.
+        is_plain = run_parts.parts_of(_config(runs, best))["ftl"] == runs[best]["ftl"]
+        one, other = pair[::-1] if is_plain and pair[1] != baseline else pair
+        assert one and other
+        if said := run_parts.sentence(one, _config(runs, one), other, _config(runs, other)):
+            yield said
+
+
+def _config(runs: Runs, label: str) -> run_parts.Config:
+    return dict(dotted(runs[label]["config"]))
+
+
+def parts_table(runs: Runs, styles: Styles) -> Iterator[Block]:
+    """Every part in which any two runs differ."""
+    used = {label: run_parts.parts_of(_config(runs, label)) for label in runs}
+    keys = dict.fromkeys(key for own in used.values() for key in own)
+    differing = [k for k in keys if len({own[k] for own in used.values() if k in own}) > 1]
+    if differing not in ([], ["ftl"]):
+        yield Text("A gap between two runs may come from any of these. A dash means not used.")
+        rows = [
+            [k, *(words.one_line(own.get(key, "-")) for key in differing)]
+            for k, own in used.items()
+        ]
+        head = ["", *("mapping" if key == "ftl" else key for key in differing)]
+        yield Table(head, [rows], len(head), styles)
 
 
 def _overload(runs: Runs) -> Iterator[str]:
@@ -76,16 +143,32 @@ def _latency(runs: Runs) -> Iterator[str]:
         return
     whose = f" with {listed(list(means))}" if len(means) == 1 < len(runs) else ""
     yield ranking(f"mean latency{whose}", means, duration)
-    if min(column(runs, "host.requests").values()) >= 100:
-        tails = column(keeping_up(runs), "latency_us.all.p99")
+
+
+def _tail(runs: Runs) -> Iterator[str]:
+    tails = column(keeping_up(runs), "latency_us.all.p99")
+    if tails and min(column(runs, "host.requests").values()) >= 100:
+        whose = f" with {listed(list(tails))}" if len(tails) == 1 < len(runs) else ""
         if len(tails) > 1:
             yield ranking("99th-percentile latency", tails, duration)
         else:
             (of,) = (runs[label]["latency_us"]["all"] for label in tails)
             yield (
                 f"Half of the requests{whose} finish within {duration(of['p50'])}, and 99% within "
-                f"{duration(of['p99'])}; the slowest takes {duration(of['max'])}."
+                f"{duration(of['p99'])}. The slowest takes {duration(of['max'])}."
             )
+
+
+def _unequal(runs: Runs) -> Iterator[str]:
+    spare = column(runs, "device.effective_spare")
+    low, high = (pick(spare, key=lambda label: spare[label]) for pick in (min, max))
+    if column(runs, "write_amplification") and 2 * spare[low] < spare[high]:
+        yield (
+            f"Effective spare is not equal: it goes from {percent(spare[low])} for {low} to "
+            f"{percent(spare[high])} for {high}."
+        )
+    if not (means := column(keeping_up(runs), "latency_us.all.mean")):
+        return
     ram = column(runs, "mapping.ram_bytes")
     fastest = leaders(means)
     frugal = min(fastest, key=lambda label: ram[label])
@@ -93,8 +176,8 @@ def _latency(runs: Runs) -> Iterator[str]:
     if slower:
         rival = min(slower, key=lambda label: means[label])
         yield (
-            f"RAM is not equal: {frugal} needs {words.size(ram[frugal])}. The fastest scheme with "
-            f"under half of that is {rival}, with {words.size(ram[rival])}."
+            f"RAM is not equal: {frugal} needs {words.size(ram[frugal])}, and {rival} only "
+            f"{words.size(ram[rival])}."
         )
 
 
@@ -128,7 +211,7 @@ def _work(runs: Runs) -> Iterator[str]:
         ((label, causes),) = each.items()
         cause = max(causes, key=lambda cause: causes[cause])
         yield (
-            f"A request costs {number(totals[label])} flash operations on average; the largest "
+            f"A request costs {number(totals[label])} flash operations on average. The largest "
             f"share, {percent(causes[cause] / totals[label])}, is for {cause}."
         )
         return
@@ -179,13 +262,13 @@ def _slowest(runs: Runs) -> Iterator[str]:
         "behind other requests": "waiting behind other requests",
         "own work": "their own work",
     }
-    parts = [
-        f"{phrases.get(delay, delay)} ({_span(shares, list(shares), percent)})"
-        + ("" if len(shares) == len(runs) else f" for {listed(list(shares), 4)}")
-        for delay, shares in by_delay.items()
-    ]
-    if parts:
-        yield f"The largest part of the slowest requests' time is {'; '.join(parts)}."
+    for delay, shares in by_delay.items():
+        labels = list(shares)
+        clause = (
+            f"the largest part of the slowest requests' time, {_span(shares, labels, percent)}, "
+            f"goes to {phrases.get(delay, delay)}."
+        )
+        yield _about(labels, runs, clause)
 
 
 def _bottleneck(runs: Runs) -> Iterator[str]:
@@ -220,18 +303,14 @@ def _bottleneck(runs: Runs) -> Iterator[str]:
         )
 
 
-def _costs(runs: Runs) -> Iterator[str]:
+def _amplification(runs: Runs) -> Iterator[str]:
     if amplification := column(runs, "write_amplification"):
         yield ranking("write amplification", amplification, number)
-        spare = column(runs, "device.effective_spare")
-        low, high = (pick(spare, key=lambda label: spare[label]) for pick in (min, max))
-        if 2 * spare[low] < spare[high]:
-            yield (
-                f"Effective spare is not equal: it goes from {percent(spare[low])} ({low}) to "
-                f"{percent(spare[high])} ({high})."
-            )
     elif not any(column(runs, "host.writes").values()):
         yield "No write was counted, so there is no write amplification."
+
+
+def _hits(runs: Runs) -> Iterator[str]:
     ratios = column(runs, "mapping.hit_ratio")
     if cached := [label for label in ratios if field(runs[label], "mapping.misses")]:
         low, high = (pick(cached, key=lambda label: ratios[label]) for pick in (min, max))
@@ -242,19 +321,26 @@ def _costs(runs: Runs) -> Iterator[str]:
         else:
             yield (
                 f"Where the mapping cache misses at all, it hits from {percent(ratios[low])} of "
-                f"look-ups ({low}) to {percent(ratios[high])} ({high})."
+                f"look-ups for {low} to {percent(ratios[high])} for {high}."
             )
 
 
-def _checks(runs: Runs) -> Iterator[str]:
+def _recovery(runs: Runs) -> Iterator[str]:
     if recovery := column(runs, "power_loss.recovery_us"):
         yield ranking("recovery time after the power cut", recovery, duration)
+
+
+def _losses(runs: Runs) -> Iterator[str]:
     if lost := column(runs, "power_loss.lost_pages"):
         nouns = {
             label: "mapping unit" if runs[label]["mapping_units"] else "page" for label in lost
         }
         losers = [f"{words.counted(n, nouns[k])} with {k}" for k, n in lost.items() if n]
         yield f"The power cut lost {listed(losers) if losers else 'no page'}."
+
+
+def _checks(runs: Runs) -> Iterator[str]:
+    lost = column(runs, "power_loss.lost_pages")
     if verified := list(column(runs, "verified_pages")):
         apart = ", apart from the pages lost" if any(lost.values()) else ""
         yield _about(verified, runs, f"the check against a shadow map passed{apart}.")

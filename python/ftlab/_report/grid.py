@@ -1,13 +1,16 @@
 """A sweep's runs, gathered over seeds."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ftlab._engine.quantities import magnitudes
 from ftlab._report import theme
 from ftlab._report.runs import Fields, field, setting_text
 from ftlab._report.theme import Measure
+from ftlab._results.metrics import described
+from ftlab._results.metrics import is_latency as is_latency
+from ftlab._results.result import scalars
 from ftlab._sweep.stats import Estimate, estimate
 from ftlab._words import one_line
 
@@ -42,6 +45,8 @@ class Grid:
     # `trace`, `ftl` and each swept setting, with their values in order.
     axes: Mapping[str, Sequence[str]]
     cells: Sequence[Cell]
+    # The metrics that the user named, if any.
+    chosen: Sequence[str] = ()
 
     @property
     def swept(self) -> list[str]:
@@ -57,8 +62,10 @@ class Grid:
         return list(sets.values())
 
 
-def is_latency(metric: str) -> bool:
-    return metric.startswith("latency_us.")
+def measure_of(metric: str) -> Measure:
+    found = described(metric)
+    kind = {"µs": theme.time, "%": theme.share}.get(found.unit)
+    return METRICS.get(metric) or (kind(found.name) if kind else Measure(found.heading))
 
 
 def place(varied: Mapping[str, Any], axes: Iterable[str]) -> dict[str, str]:
@@ -70,63 +77,27 @@ def axis_names(varied: Iterable[Mapping[str, Any]]) -> list[str]:
     return [name for name in names if name not in ("seed", "error")]
 
 
-def gather(results: Sequence[Fields], varied: Sequence[Mapping[str, Any]]) -> Grid:
+def gather(
+    results: Sequence[Fields], varied: Sequence[Mapping[str, Any]], chosen: Sequence[str] = ()
+) -> Grid:
     names = axis_names(varied)
     groups: dict[tuple[str, ...], list[Fields]] = {}
     for result, run in zip(results, varied, strict=True):
         groups.setdefault(tuple(place(run, names).values()), []).append(result)
     # With timed arrivals, throughput is the trace's own.
     is_closed = any(field(result, "config.host.replay") == "closed" for result in results)
-    metrics = [metric for metric in METRICS if is_closed or metric != "throughput.iops"]
+    metrics = chosen or [metric for metric in METRICS if is_closed or metric != "throughput.iops"]
     cells = []
     for at, runs in groups.items():
         overloaded = any(run["overloaded"] for run in runs)
         given = [metric for metric in metrics if not (overloaded and is_latency(metric))]
-        values = {m: [v for r in runs if (v := field(r, m)) is not None] for m in given}
+        flat = list(map(scalars, runs))
+        values = {m: [v for r in flat if (v := r.get(m)) is not None] for m in given}
         estimates = {metric: estimate(known) for metric, known in values.items() if known}
         cells.append(Cell(dict(zip(names, at, strict=True)), len(runs), estimates, overloaded))
     axes = {}
     for name in names:
         seen = list(dict.fromkeys(cell.at[name] for cell in cells))
-        sizes = None if name in ("trace", "ftl") else magnitudes(seen)
+        sizes = None if name in ("trace", "ftl") else magnitudes(seen, name)
         axes[name] = sorted(seen, key=sizes.__getitem__) if sizes else seen
-    return Grid(axes, cells)
-
-
-_UNITS = {
-    "": ("", 1.0),
-    "%": ("", 0.01),
-    "b": ("", 1.0),
-    **{p + end: ("", 1024.0**n) for n, p in enumerate("kmgtp", 1) for end in ("", "ib")},
-    **{f"{p}b": ("", 1000.0**n) for n, p in enumerate("kmgtp", 1)},
-    **{f"{p}b/s": ("rate", 1000.0**n) for n, p in enumerate("kmg", 1)},
-    **{f"{p}ib/s": ("rate", 1024.0**n) for n, p in enumerate("kmg", 1)},
-    **{
-        prefix + unit: (unit, factor)
-        for prefix, factor in {
-            "p": 1e-12,
-            "n": 1e-9,
-            "u": 1e-6,
-            "µ": 1e-6,
-            "m": 1e-3,
-            "": 1.0,
-        }.items()
-        for unit in "savj"
-    },
-}
-
-
-def magnitudes(values: Sequence[str]) -> dict[str, float] | None:
-    """Where values such as 16KiB and 1MiB lie on an axis; None unless all are of one kind."""
-    sizes, kinds = {}, set()
-    for value in values:
-        match = re.fullmatch(
-            r"(\d*\.?\d+(?:e[-+]?\d{1,2})?) *(\D*)", value.lower().replace("_", "")
-        )
-        if not match or match[2] not in _UNITS:
-            return None
-        kind, factor = _UNITS[match[2]]
-        sizes[value] = float(match[1]) * factor
-        # A 0 needs no unit.
-        kinds |= {kind} if sizes[value] else set()
-    return sizes if len(kinds) <= 1 and len(set(sizes.values())) == len(sizes) else None
+    return Grid(axes, cells, chosen)

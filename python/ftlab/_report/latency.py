@@ -50,12 +50,13 @@ def latency(runs: Runs, styles: Styles) -> Iterator[Block]:
         yield Figure(title, caption + zeros, lines(curves, x, y, styles, log_x=True, log_y=is_tail))
 
     service, queue = (column(runs, f"latency_us.{part}.mean") for part in ("service", "queue"))
+    if not any(queue.values()):
+        return
     split = {k: {"service": service[k], "host queue": queue.get(k, 0)} for k in service}
     yield Figure(
         "Service against queueing",
         "Service is the time in the drive, waits for dies and channels included. A request queues "
-        "in the host while host.queue_depth others are in the drive"
-        + ("." if any(queue.values()) else "; here none did."),
+        "in the host while host.queue_depth others are in the drive.",
         stacks(
             [Stacks(theme.time("mean latency"), split)],
             {"service": "#3d4852", "host queue": _DELAY_COLOURS["host queue"]},

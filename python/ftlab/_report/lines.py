@@ -22,13 +22,16 @@ MOST_OVERLAID = 6
 _MARKERS = 5
 
 
-def style_channels(styles: Styles, legend: bool = True) -> tuple[dict[str, Any], dict[str, Any]]:
+def style_channels(
+    styles: Styles, legend: alt.Legend | bool | None = True
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The channels that style a line, and a marker, by the field `series`."""
 
     def scale(values: list[Any]) -> alt.Scale:
         return alt.Scale(domain=list(styles), range=values)
 
-    key = alt.Legend(title=None, symbolSize=70, symbolStrokeWidth=1.3) if legend else None
+    usual = alt.Legend(title=None, symbolSize=70, symbolStrokeWidth=1.3)
+    key = usual if legend is True else legend or None
     colours = scale([style.colour for style in styles.values()])
     fills = scale(["white" if style.hollow else style.colour for style in styles.values()])
     shapes = scale([style.shape for style in styles.values()])

@@ -5,13 +5,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ftlab._files.outputs import StrPath
-from ftlab._report import colours, sweep_plots
+from ftlab._report import chosen, colours, sweep_plots
 from ftlab._report.colours import Styles
-from ftlab._report.grid import METRICS, Cell, Grid, axis_names, gather, is_latency, place
+from ftlab._report.grid import (
+    METRICS,
+    Cell,
+    Grid,
+    axis_names,
+    gather,
+    is_latency,
+    measure_of,
+    place,
+)
 from ftlab._report.page import Block, Bullets, Section, Table, Text, write_page
 from ftlab._report.runs import Fields
 from ftlab._report.sweep_findings import findings
 from ftlab._results.summary import OVERLOADED, drives
+from ftlab._sweep import parts as run_parts
+from ftlab._sweep.choices import Baseline
+from ftlab._sweep.display import Shown
 from ftlab._words import counted, listed, one_line
 
 _MOST_ROWS = 2000
@@ -26,27 +38,39 @@ def write_sweep(
     path: StrPath,
     title: str,
     repeat: Iterable[Block] = (),
+    shown: Shown | None = None,
 ) -> None:
     """`varied[i]` holds run i's `trace`, `ftl`, `seed` and swept settings; a failure adds `error`.
 
     `repeat` tells how to run the sweep again.
     """
     results = list(results)
-    grid = gather(results, varied)
+    grid = gather(results, varied, shown.chosen if shown else ())
     styles = colours.styles(grid.axes["ftl"])
     total = len(results) + len(failures)
     failed = [f"{len(failures):,} of {counted(total, 'run')} failed, and are in no plot or mean."]
+    said = findings(grid, chosen.against(shown), _differences(shown) if shown else ())
+    table = list(chosen.table(shown, styles)) or list(_table(grid, styles))
     sections = [
-        Section("Findings", [Bullets([*(failed if failures else []), *findings(grid)])]),
+        chosen.findings_section([*(failed if failures else []), *said]),
         Section("Warnings", [Bullets(list(_warnings(results, varied)), alarming=True)]),
         Section("Failed runs", list(_failures(failures, styles))),
         *(sweep_plots.sections(grid, styles) if results else []),
-        Section("Table", list(_table(grid, styles))),
+        Section("Table", table),
         Section("Repeat it", list(repeat)),
     ]
     set_ups = drives((one_line(str(run["trace"])) for run in varied), results)
     scope = " ".join([_scope(total, [*varied, *failures]), *set_ups])
     write_page(path, one_line(title), scope, sections)
+
+
+def _differences(shown: Shown) -> Iterator[str]:
+    """Of each scheme from the baseline, or else from the first."""
+    first = Baseline("ftl", shown.measured.labels["ftl"][0])
+    is_scheme = shown.baseline and shown.baseline.axis == "ftl"
+    return run_parts.against(
+        shown.measured, shown.baseline if shown.baseline and is_scheme else first
+    )
 
 
 def _scope(total: int, runs: Sequence[Mapping[str, Any]]) -> str:
@@ -95,7 +119,7 @@ def _failures(failures: Sequence[Mapping[str, Any]], styles: Styles) -> Iterator
 
 def _table(grid: Grid, styles: Styles) -> Iterator[Block]:
     def figure(cell: Cell, metric: str) -> str:
-        found, text = cell.estimates.get(metric), METRICS[metric].text
+        found, text = cell.estimates.get(metric), measure_of(metric).text
         if found is None:
             return OVERLOADED if cell.overloaded and is_latency(metric) else "-"
         margin = found.high - found.mean if found.high is not None else 0
@@ -107,7 +131,7 @@ def _table(grid: Grid, styles: Styles) -> Iterator[Block]:
         yield Text(f"The first {len(cells):,} set-ups; the sweep's own table has all.")
     if any(cell.runs > 1 for cell in cells):
         yield Text("Means over seeds, ± half of the 95% confidence interval where seeds differ.")
-    head = [*map(one_line, grid.axes), "seeds", *(METRICS[metric].name for metric in metrics)]
+    head = [*map(one_line, grid.axes), "seeds", *(measure_of(metric).name for metric in metrics)]
     rows = [
         [*c.at.values(), str(c.runs), *(figure(c, metric) for metric in metrics)] for c in cells
     ]

@@ -1,28 +1,37 @@
 """What a sweep shows. Each comparison is between cells that differ in one thing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ftlab._engine.quantities import magnitudes
 from ftlab._report.findings import TIE, leaders, ranking
-from ftlab._report.grid import METRICS, Cell, Grid, magnitudes
+from ftlab._report.grid import Cell, Grid, measure_of
+from ftlab._sweep.stats import Estimate
 from ftlab._words import counted, listed, number, one_line, percent
 
 _HEADLINES = ("latency_us.all.mean", "write_amplification", "power_loss.recovery_us")
+# Of these, more is better.
+_GAINS = ("lifetime.tbw", "lifetime.d", "lifetime.host", "throughput.iops", "throughput.mb")
 _MOST_NAMED = 4
 
 
-def findings(grid: Grid) -> Iterator[str]:
-    metrics = [m for m in _HEADLINES if any(m in cell.estimates for cell in grid.cells)]
+def findings(
+    grid: Grid, ratios: Iterable[str] = (), differences: Iterable[str] = ()
+) -> Iterator[str]:
+    """The most important first: what is missing or lost, and then all about the first metric."""
+    wanted = grid.chosen or _HEADLINES
+    metrics = [m for m in wanted if any(m in cell.estimates for cell in grid.cells)]
     yield from _overloads(grid)
+    yield from _losses(grid)
+    yield from ratios
     for metric in metrics:
         yield from _best(grid, "ftl", metric)
-    for axis in grid.swept:
-        for metric in metrics:
-            is_numeric = magnitudes(grid.axes[axis])
+        for axis in grid.swept:
+            is_numeric = magnitudes(grid.axes[axis], axis)
             yield from (_trend if is_numeric else _best)(grid, axis, metric)
-    yield from _losses(grid)
-    if metrics:
-        yield from _noise(grid, metrics[0])
+        if metric == metrics[0]:
+            yield from differences
+            yield from _noise(grid, metric)
 
 
 def _overloads(grid: Grid) -> Iterator[str]:
@@ -39,46 +48,58 @@ def _place(grid: Grid, cell: Cell) -> str:
 
 
 def _best(grid: Grid, axis: str, metric: str) -> Iterator[str]:
-    measure = METRICS[metric]
+    measure = measure_of(metric)
     prefix = "" if axis == "ftl" else f"{one_line(axis)}="
     contests = [cells for cells in grid.along(axis, metric) if len(cells) > 1]
+    is_gain = metric.startswith(_GAINS) or metric.endswith("hit_ratio")
+    end = "highest" if is_gain else "lowest"
     wins: Counter[str] = Counter()
     unsure = alike = 0
     for cells in contests:
         found = {value: cell.estimates[metric] for value, cell in cells.items()}
         means = {label: e.mean for label, e in found.items()}
-        best = leaders(means)
-        high = found[best[0]].high
-        lows = [e.low for label, e in found.items() if label not in best and e.low is not None]
-        overlaps = high is not None and any(low <= high for low in lows)
+        best = leaders(means, is_gain)
+        overlaps = any(_overlap(found[best[0]], e) for k, e in found.items() if k not in best)
         if len(contests) == 1:
-            doubt = " The lowest one's confidence interval overlaps another's." if overlaps else ""
-            yield (
-                ranking(measure.name, {prefix + k: v for k, v in means.items()}, measure.text)
-                + doubt
-            )
+            doubt = f" The {end} one's confidence interval overlaps another's." if overlaps else ""
+            named = {prefix + label: mean for label, mean in means.items()}
+            yield ranking(measure.name, named, measure.text, is_gain) + doubt
             return
         unsure += overlaps
         names = listed([label for label in found if label in best], 4)
         if len(best) == len(found):
             alike += 1
         else:
-            wins[f"{names} (within {percent(TIE)})" if best[1:] else names] += 1
+            wins[f"{names} together" if best[1:] else names] += 1
     if not contests:
         return
     ranked = wins.most_common()
-    what = f"comparisons of {'schemes' if axis == 'ftl' else one_line(axis)}, with all else equal"
-    doubt = f" In {unsure}, the winner's confidence interval overlaps a loser's." if unsure else ""
+    total = len(contests)
+    doubt = f" In {unsure} of them, the {end} one's confidence interval overlaps another's."
     same = f"the same to within {percent(TIE)}"
+    start = f"With all else equal, {measure.name} is"
     if len(ranked) + bool(alike) == 1:
-        outcome = same if alike else f"lowest for {ranked[0][0]}"
-        yield f"In all {len(contests)} {what}, {measure.name} is {outcome}.{doubt}"
+        what = "scheme" if axis == "ftl" else one_line(axis)
+        outcome = f"{same} for every {what}," if alike else f"{end} for {prefix}{ranked[0][0]}"
+        every = "both" if total == 2 else f"all {total}"
+        yield f"{start} {outcome} in {every} comparisons.{doubt * bool(unsure)}"
         return
-    parts = [f"{label} in {n}" for label, n in ranked[:_MOST_NAMED]]
+    parts = [f"for {prefix}{label} in {n}" for label, n in ranked[:_MOST_NAMED]]
+    parts[0] += f" of {total} comparisons"
     if rest := sum(n for _, n in ranked[_MOST_NAMED:]):
-        parts.append(f"others in {rest}")
-    parts += [f"and {same} in {alike}"] if alike else []
-    yield f"Of {len(contests)} {what}, {measure.name} is lowest for {'; '.join(parts)}.{doubt}"
+        parts.append(f"for others in {rest}")
+    tied = f" In the other {alike} it is {same}." if alike else ""
+    yield f"{start} {end} {_clauses(parts)}.{doubt * bool(unsure)}{tied}"
+
+
+def _overlap(a: Estimate, b: Estimate) -> bool:
+    if a.low is None or a.high is None or b.low is None or b.high is None:
+        return False
+    return a.low <= b.high and b.low <= a.high
+
+
+def _clauses(parts: list[str]) -> str:
+    return ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _trend(grid: Grid, axis: str, metric: str) -> Iterator[str]:
@@ -97,7 +118,8 @@ def _trend(grid: Grid, axis: str, metric: str) -> Iterator[str]:
         ratios = [ratio for ftl in ftls for ratio in by_scheme[ftl]]
         parts.append(f"{_change(min(ratios), max(ratios))} for {listed(ftls)}")
     parts += [f"changes by under {percent(TIE)} for {listed(level)}"] if level else []
-    yield f"From {one_line(axis)}={first} to {last}, {METRICS[metric].name} {'; '.join(parts)}."
+    start = f"As {one_line(axis)} goes from {first} to {last}"
+    yield f"{start}, {measure_of(metric).name} {_clauses(parts)}."
 
 
 def _change(low: float, high: float) -> str:
@@ -119,7 +141,7 @@ def _losses(grid: Grid) -> Iterator[str]:
         worst = max(losers, key=lambda cell: cell.estimates[metric].mean)
         at = _place(grid, worst)
         yield (
-            f"The power cut lost pages in {len(losers):,} of {counted(len(cut), 'set-up')}; the "
+            f"The power cut lost pages in {len(losers):,} of {counted(len(cut), 'set-up')}. The "
             f"most is {number(worst.estimates[metric].mean)}{' at ' * bool(at)}{at}."
         )
     elif cut:
@@ -129,7 +151,7 @@ def _losses(grid: Grid) -> Iterator[str]:
 def _noise(grid: Grid, metric: str) -> Iterator[str]:
     found = [cell.estimates[metric] for cell in grid.cells if metric in cell.estimates]
     margins = [e.high / e.mean - 1 for e in found if e.high is not None and e.mean]
-    name = METRICS[metric].name
+    name = measure_of(metric).name
     if not margins:
         yield "Each set-up ran with one seed, so nothing here shows how much is chance."
     elif max(margins) == 0:

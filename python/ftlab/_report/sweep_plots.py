@@ -3,16 +3,16 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import altair as alt
 
 from ftlab import _words as words
+from ftlab._engine.quantities import magnitudes
 from ftlab._report import theme
 from ftlab._report.bars import Bars, bars
 from ftlab._report.colours import Styles
-from ftlab._report.grid import METRICS, Cell, Grid, is_latency, magnitudes
+from ftlab._report.grid import METRICS, Cell, Grid, is_latency, measure_of
 from ftlab._report.lines import MOST_OVERLAID, faceted, style_channels
 from ftlab._report.page import Block, Figure, Folded, Section, Text
 from ftlab._report.render import TIP
@@ -34,9 +34,10 @@ _OPEN = (
 
 
 def sections(grid: Grid, styles: Styles) -> Iterator[Section]:
-    metrics = [m for m in dict.fromkeys([*_OPEN, *METRICS]) if _tells_something(grid, m)]
+    wanted, in_sight = grid.chosen or dict.fromkeys([*_OPEN, *METRICS]), grid.chosen or _OPEN
     axes = grid.swept or ["ftl"]
     for axis in axes:
+        metrics = [metric for metric in wanted if _tells_something(grid, axis, metric)]
         points = len(grid.axes["ftl"]) * (1 if axis == "ftl" else len(grid.axes[axis]))
         room = _BUDGET // len(axes) // (points + _PANEL_COST)
         # Every trace matters more than every metric.
@@ -49,7 +50,7 @@ def sections(grid: Grid, styles: Styles) -> Iterator[Section]:
             panels.setdefault(_panel_title(cell, free), []).append(cell)
         figures = {}
         for metric in shown:
-            name = METRICS[metric].name
+            name = measure_of(metric).name
             known = {
                 t: k for t, p in panels.items() if (k := [c for c in p if metric in c.estimates])
             }
@@ -66,14 +67,15 @@ def sections(grid: Grid, styles: Styles) -> Iterator[Section]:
             figures[metric] = Figure(title[0].upper() + title[1:], caption, chart)
         heading = "By scheme" if axis == "ftl" else f"Against {words.one_line(axis)}"
         blocks: list[Block] = [Text(note)] if note and figures else []
-        blocks += [figure for metric, figure in figures.items() if metric in _OPEN]
-        blocks += [Folded(f.title, [f]) for metric, f in figures.items() if metric not in _OPEN]
+        blocks += [figure for metric, figure in figures.items() if metric in in_sight]
+        blocks += [Folded(f.title, [f]) for metric, f in figures.items() if metric not in in_sight]
         yield Section(heading, blocks)
 
 
-def _tells_something(grid: Grid, metric: str) -> bool:
-    means = {cell.estimates[metric].mean for cell in grid.cells if metric in cell.estimates}
-    return not means <= ({1.0} if metric == "mapping.hit_ratio" else {0.0})
+def _tells_something(grid: Grid, axis: str, metric: str) -> bool:
+    """Whether the metric changes along the axis, or from one scheme to another."""
+    sets = [cells for each in {axis, "ftl"} for cells in grid.along(each, metric)]
+    return any(len({cell.estimates[metric].mean for cell in s.values()}) > 1 for s in sets)
 
 
 def _slice(grid: Grid, axis: str, room: int) -> tuple[list[Cell], list[str], str]:
@@ -123,7 +125,7 @@ def _by_scheme(panels: dict[str, list[Cell]], metric: str, styles: Styles) -> An
         intervals = {
             ftl: (e.low, e.high) for ftl, e in found.items() if e.low is not None and e.high
         }
-        return Bars(METRICS[metric], {ftl: e.mean for ftl, e in found.items()}, title, intervals)
+        return Bars(measure_of(metric), {ftl: e.mean for ftl, e in found.items()}, title, intervals)
 
     return bars([panel(title, cells) for title, cells in panels.items()], styles)
 
@@ -131,7 +133,7 @@ def _by_scheme(panels: dict[str, list[Cell]], metric: str, styles: Styles) -> An
 def _against(
     panels: dict[str, list[Cell]], metric: str, axis: str, values: Sequence[str], styles: Styles
 ) -> Any:
-    measure, sizes = METRICS[metric], magnitudes(values)
+    measure, sizes = measure_of(metric), magnitudes(values, axis)
     drawn = {cell.at["ftl"] for cells in panels.values() for cell in cells}
     styles = {ftl: style for ftl, style in styles.items() if ftl in drawn}
     traces = {cells[0].at["trace"] for cells in panels.values()}
@@ -182,7 +184,7 @@ def _against(
 def _row(
     cell: Cell, metric: str, axis: str, sizes: dict[str, float] | None, floor: float
 ) -> dict[str, Any]:
-    found, text, value = cell.estimates[metric], METRICS[metric].text, cell.at[axis]
+    found, text, value = cell.estimates[metric], measure_of(metric).text, cell.at[axis]
     margin = 0 if found.high is None else found.high - found.mean
     ceiling = 1 if text is words.percent else math.inf
     return {
@@ -213,7 +215,7 @@ def _x(
             "xOffset": alt.XOffset("series:N", scale=alt.Scale(domain=ftls)),
         }
     places = [sizes[value] for value in values]
-    log = places[0] > 0 and places[-1] >= 8 * places[0] and _is_geometric(places)
+    log = theme.suits_log(places)
     scale = alt.Scale(
         type="log" if log else "linear", domain=[places[0], places[-1]], nice=False, padding=16
     )
@@ -225,13 +227,3 @@ def _x(
         grid=False,
     )
     return {"x": alt.X("x:Q", scale=scale, axis=axis)}
-
-
-def _is_geometric(places: Sequence[float]) -> bool:
-    """Whether a log axis spreads the values more evenly than a linear one."""
-
-    def widest_gap(points: Sequence[float]) -> float:
-        gaps = [b - a for a, b in pairwise(points)]
-        return max(gaps) / sum(gaps)
-
-    return widest_gap([math.log(place) for place in places]) < widest_gap(places)

@@ -21,8 +21,11 @@ class _Name(str):
         return str(self)
 
 
-def blocks(study: Study, source: object, command: Sequence[str] | None) -> Iterator[Block]:
+def blocks(
+    study: Study, source: object, command: Sequence[str] | None, **options: object
+) -> Iterator[Block]:
     """`source` is the study as it was given, and `command` the arguments that ran it, if any."""
+    more = "".join(f", {name}={value!r}" for name, value in options.items() if value)
     if isinstance(source, Mapping):
         traces = [_trace(case, number) for number, case in enumerate(study.axes["trace"], 1)]
         plain = {key: traces if key == "traces" else _plain(v) for key, v in source.items()}
@@ -31,13 +34,13 @@ def blocks(study: Study, source: object, command: Sequence[str] | None) -> Itera
             f"Run this in Python with ftlab {_native.VERSION}, from the same folder. A name "
             "without quotes stands for your data or function."
         )
-        yield Code(f"study = {literal}\nftlab.sweep(study)")
+        yield Code(f"study = {literal}\nftlab.sweep(study{more})")
     else:
         yield Text(
             f"Save the study as {one_line(study.name)}, and run this with ftlab "
             f"{_native.VERSION}, from the same folder:"
         )
-        yield Code(repeat.command(command) if command else f"ftlab.sweep({study.name!r})")
+        yield Code(repeat.command(command) if command else f"ftlab.sweep({study.name!r}{more})")
         yield Code(study.text or "", one_line(Path(study.name).name))
     device = device_of(study)
     if isinstance(device, Path) and device.is_file():

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -85,6 +86,17 @@ def needs_log(measure: Measure, values: Iterable[float]) -> bool:
     return measure.text is not words.percent and is_wide(values) and min(values) > 0
 
 
+def suits_log(places: Sequence[float]) -> bool:
+    """Whether a log axis spreads a setting's rising values more evenly than a linear one."""
+
+    def widest_gap(points: Sequence[float]) -> float:
+        gaps = [b - a for a, b in pairwise(points)]
+        return max(gaps) / sum(gaps)
+
+    is_wide = places[0] > 0 and places[-1] >= 8 * places[0]
+    return is_wide and widest_gap([math.log(place) for place in places]) < widest_gap(places)
+
+
 def axis(
     measure: Measure, values: Iterable[float], pixels: int, log: bool, upright: bool = False
 ) -> dict[str, Any]:
@@ -95,7 +107,7 @@ def axis(
     top, title = max(values), measure.name
     label = "format(datum.value, '~%')" if measure.text is words.percent else _NUMBER_LABEL
     if log:
-        low, high, ticks = _log_ticks(min(values), top, room)
+        low, high, ticks = log_ticks(min(values), top, room)
         label = _TIME_LABEL if measure.text is words.duration else label
         title = f"{title[:-1]}, log scale)" if title.endswith(")") else f"{title} (log scale)"
         return {
@@ -116,7 +128,7 @@ def axis(
     }
 
 
-def _log_ticks(least: float, most: float, room: int) -> tuple[float, float, list[float]]:
+def log_ticks(least: float, most: float, room: int) -> tuple[float, float, list[float]]:
     """The ends of a log axis, and round values between them that have room for their labels."""
     decades = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
     steps = [float(f"{digit}e{power}") for power in decades for digit in (1, 2, 5)]

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ftlab._results import summary
+from ftlab._results.metrics import amplification
 
 if TYPE_CHECKING:
     import polars as pl
 
 # Settings, and what is a list or null.
-_NO_SCALARS = {"config", "distribution", "series", "slowest"}
+_NO_SCALARS = {"config", "distribution", "series", "slowest", "baseline"}
 # Null for a run without one.
 _SECTIONS = {"buffer", "write_buffer", "power_loss"}
 # The fields that can be null and are no floats.
@@ -23,7 +24,8 @@ _TYPES: dict[str, Any] = {
 
 def scalars(result: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that hold one value, under dotted names. A section that is null has none."""
-    return dict(_leaves({key: result[key] for key in result if key not in _NO_SCALARS}, ""))
+    fields = {key: result[key] for key in result if key not in _NO_SCALARS}
+    return dict(_leaves({**fields, "amplification": amplification(result)}, ""))
 
 
 def _leaves(fields: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

@@ -5,6 +5,8 @@ from typing import Any
 
 Fields = Mapping[str, Any]
 
+# How the first release told of an overload.
+OVERLOAD = "The queue grew without bound"
 # What a result has in place of the fields that were added after its release.
 _ADDED: Fields = {
     "trace": {"reading": None},
@@ -23,7 +25,7 @@ _ADDED: Fields = {
 def up_to_date(result: Fields) -> Fields:
     """The result, with every field that tables and reports read."""
     derived = {
-        "overloaded": any("The queue grew without bound" in text for text in result["warnings"]),
+        "overloaded": any(OVERLOAD in text for text in result["warnings"]),
         "precondition": {"method": result["config"]["precondition"]},
     }
     return _filled(_filled(result, _ADDED), derived)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
+from ftlab._results.metrics import PARTS, amplification
 from ftlab._results.stored import Fields, up_to_date
 from ftlab._words import GAP, aligned, printable, size
 
@@ -14,7 +15,7 @@ Figure = Callable[[Fields], str | None]
 OVERLOADED = "overloaded"
 
 _CELL = "white-space:nowrap;padding-left:1em"
-_TEXT_WIDTH = 120
+TEXT_WIDTH = 120
 
 
 def _number(value: float | None, decimals: int = 0) -> str | None:
@@ -87,6 +88,16 @@ def _unevenness(result: Fields) -> str | None:
     return f"{times:.1f} times" if times > 1 else None
 
 
+def _amplification(part: str) -> Figure:
+    """Blank where the part adds nothing that would show, or is all that there is."""
+
+    def cell(result: Fields) -> str | None:
+        parts = {k: v for k, v in amplification(result).items() if v and abs(v) >= 0.0005}
+        return _number(parts.get(part), 3) if len(parts) > 1 else None
+
+    return cell
+
+
 _COLLECTION = ("data_collection", "map_collection")
 _MAP = ("map_load", "map_write_back", "map_update")
 _SECTIONS: list[list[tuple[str, Figure]]] = [
@@ -105,6 +116,7 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
     ],
     [
         ("write amplification", lambda r: _number(r["write_amplification"], 3)),
+        *((f"  from {name}", _amplification(part)) for part, name in PARTS.items()),
         ("flash reads", _flash("reads", "total")),
         ("  by collection", _flash("reads", *_COLLECTION)),
         ("  for the map", _flash("reads", *_MAP)),
@@ -211,7 +223,7 @@ def heading(result: Fields) -> str:
     )
 
 
-def _headings(results: Sequence[Fields]) -> str:
+def headings(results: Sequence[Fields]) -> str:
     """The runs of a comparison share one; results that were put together may not."""
     return "\n".join(dict.fromkeys(map(heading, results)))
 
@@ -269,9 +281,14 @@ def sections(results: Sequence[Fields]) -> list[list[list[str]]]:
 
 
 def table(results: Sequence[Fields], width: int | None = None) -> str:
-    """The heading and the figures. Schemes that don't fit in `width` go on in a further table."""
+    """The heading and the figures."""
     results = list(map(up_to_date, results))
-    groups = [[["", *names(results)]], *sections(results)]
+    return f"{headings(results)}\n\n" + laid_out(names(results), sections(results), width)
+
+
+def laid_out(head: Sequence[str], rows: list[list[list[str]]], width: int | None) -> str:
+    """Groups of rows. Columns that don't fit in `width` go on in a further table."""
+    groups = [[["", *head]], *rows]
     first, *widths = (max(map(len, column)) for column in zip(*chain(*groups), strict=True))
     panels: list[list[int]] = []
     for column, needed in enumerate(widths):
@@ -286,12 +303,12 @@ def table(results: Sequence[Fields], width: int | None = None) -> str:
         rule, rest = "-" * len(lines[0]) + "\n", iter(lines)
         return rule.join("".join(f"{next(rest)}\n" for _ in rows) for rows in groups)
 
-    return f"{_headings(results)}\n\n" + "\n".join(map(panel, panels))
+    return "\n".join(map(panel, panels))
 
 
 def as_text(results: Sequence[Fields]) -> str:
     """The whole summary, warnings too."""
-    return table(results, _TEXT_WIDTH) + "\n".join(warnings(results))
+    return table(results, TEXT_WIDTH) + "\n".join(warnings(results))
 
 
 def as_html(results: Sequence[Fields]) -> str:
@@ -311,7 +328,7 @@ def as_html(results: Sequence[Fields]) -> str:
     # The classes keep a notebook from reading a name with dollar signs as mathematics.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
-        f"<pre>{html.escape(_headings(results))}</pre>"
+        f"<pre>{html.escape(headings(results))}</pre>"
         f'<table style="text-align:right"><thead>{row(["", *names(results)], "th")}</thead>'
         f"{body}</table><ul>{notes}</ul></div>"
     )

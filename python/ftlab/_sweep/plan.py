@@ -1,5 +1,6 @@
 """A study's runs: each checked by the engine, and named by a digest, before any starts."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ftlab._engine import jobs, traces
 from ftlab._engine.jobs import build
-from ftlab._engine.settings import Pair, pairs_of
+from ftlab._engine.settings import Pair, pairs_of, sourced, sources_in
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
 from ftlab._sweep.study import Case, Study
@@ -36,11 +37,15 @@ def planned(
     """
     device = device_of(study)
     with _placed(study, "device"):
-        jobs.check("synth:uniform", device, [[]])
+        [plain] = jobs.check("synth:uniform", device, [[]])
+    untouched = plain.config if isinstance(plain, jobs.Checked) else {}
     everywhere = Case("", study.settings, "settings")
+    # By place. Each file that a setting names is read once, so that all runs have one text.
+    pairs: dict[str, list[Pair]] = {}
     for case in [everywhere, *(case for cases in study.axes.values() for case in cases)]:
         with _placed(study, case.place):
-            jobs.check("synth:uniform", device, [pairs_of(case.settings)])
+            pairs[case.place] = sourced(pairs_of(case.settings), study.folder)
+            jobs.check("synth:uniform", device, [pairs[case.place]])
     # A wrong name in the last trace is found before the first is read.
     traces = []
     for case in study.axes["trace"]:
@@ -56,7 +61,8 @@ def planned(
                 given = pairs_of(study.settings) + pairs_of(case.settings)
                 opened = stack.enter_context(_opened(case.trace, given, converts))
                 points = list(product([case], *list(study.axes.values())[1:]))
-                runs += _runs_of(study, device, opened, points, progress)
+                merged = [_merged(pairs, [everywhere, *point]) for point in points]
+                runs += _runs_of(study, device, untouched, opened, points, merged, progress)
         if all(isinstance(run.task, str) for run in runs):
             raise InputError(f"{study.name}: no run can start; of the first: {runs[0].task}")
         yield runs
@@ -121,14 +127,16 @@ def _opened(
 def _runs_of(
     study: Study,
     device: StrPath | Mapping[str, Any],
+    untouched: Mapping[str, Any],
     opened: traces.Opened,
     points: Sequence[Sequence[Case]],
+    merged: Sequence[list[Pair]],
     progress: jobs.Progress | None,
 ) -> Iterator[Run]:
     names = [_located(name, study.folder) for name in opened.names]
     files = [name for name in names if not _is_synthetic(name)]
     files += [os.fspath(device)] if isinstance(device, Path) else []
-    given = [[*opened.settings, *_settings(study, point)] for point in points]
+    given = [[*opened.settings, *settings] for settings in merged]
 
     def check_all() -> Iterator[jobs.Checked | InputError]:
         for first in range(0, len(given), _CHECKS_AT_ONCE):
@@ -148,28 +156,46 @@ def _runs_of(
         if isinstance(checked, InputError):
             yield from (Run({**labels, "seed": seed}, str(checked)) for seed in study.seeds)
             continue
-        config_digest = digest_of(checked.config)
-        content = {key: value for key, value in checked.trace.items() if key != "name"}
-        # Two functions can have one name.
-        functions = [id(value) for _, value in settings if callable(value)]
-        # The warnings tell a setting that was given in vain from one left at its default.
-        parts = [build(), content, config_digest, checked.warnings, study.verify, functions]
+        config = json.dumps(checked.config)
+        essence = digest_of([build(), study.verify, _essence(checked, settings, untouched)])
+        imports = [os.fspath(file) for part in sources_in(settings) for file, _ in part.imports]
         for seed in study.seeds:
             task = Task(
-                digest=digest_of([parts, seed]),
+                digest=digest_of([essence, seed]),
                 build=build(),
                 trace=names,
-                files=files,
+                files=files + imports if imports else files,
                 device=device,
                 settings=settings,
                 seed=seed,
                 verify=study.verify,
-                config_digest=config_digest,
+                config=config,
+                warnings=checked.warnings,
+                warning_codes=checked.warning_codes,
                 trace_info=checked.trace,
                 memory_bytes=checked.memory_bytes,
                 shared_drive=checked.shared_drive,
             )
             yield Run({**labels, "seed": seed}, task)
+
+
+def _essence(checked: jobs.Checked, settings: list[Pair], untouched: Mapping[str, Any]) -> object:
+    """All that decides a run's figures. A setting that plays no part counts as not given."""
+    config = {k: dict(v) if isinstance(v, dict) else v for k, v in checked.config.items()}
+    for key in checked.unused:
+        group, _, name = key.rpartition(".")
+        own, device = (config[group], untouched.get(group, {})) if group else (config, untouched)
+        own[name] = device.get(name)
+    used = [(key, value) for key, value in settings if key not in checked.unused]
+    return [
+        config,
+        {key: value for key, value in checked.trace.items() if key != "name"},
+        [text for text in checked.warnings if text.partition(" ")[0] not in checked.unused],
+        [checked.fitted, checked.shared_drive],
+        # Two functions can have one name.
+        [id(value) for _, value in used if callable(value)],
+        [source.digest for source in sources_in(used)],
+    ]
 
 
 def _agree(
@@ -204,8 +230,5 @@ def _age_alike(given: Sequence[list[Pair]], checks: Sequence[jobs.Checked | Inpu
     return bool(others)
 
 
-def _settings(study: Study, point: Sequence[Case]) -> list[Pair]:
-    merged = dict(study.settings)
-    for case in point:
-        merged.update(case.settings)
-    return pairs_of(merged)
+def _merged(pairs: Mapping[str, list[Pair]], cases: Sequence[Case]) -> list[Pair]:
+    return list(dict(pair for case in cases for pair in pairs[case.place]).items())

@@ -19,9 +19,13 @@ _MARKER = "ftlab-sweep.json"
 _PARTIAL = ".sweep-partial"
 
 
-def pack(digest: str, result: dict[str, Any]) -> bytes:
-    """A run as it is saved, sent and kept in memory. Gzip's checksum shows any damage."""
-    return gzip.compress(json.dumps({"digest": digest, "result": result}).encode(), 6, mtime=0)
+def pack(digest: str, result: dict[str, Any], early_warnings: int) -> bytes:
+    """A run as it is saved, sent and kept in memory. Gzip's checksum shows any damage.
+
+    `early_warnings` of the result's, the first ones, were known before the run.
+    """
+    saved = {"digest": digest, "result": result, "early_warnings": early_warnings}
+    return gzip.compress(json.dumps(saved).encode(), 6, mtime=0)
 
 
 def unpack(packed: bytes) -> dict[str, Any]:

@@ -119,7 +119,7 @@ def _study(top: Mapping[str, Any], name: str, title: str, text: str | None, fold
     }
     for key, values in _flat(top.get("sweep", {}), "sweep").items():
         axes[key] = _axis(key, values)
-    seeds = _seeds(top.get("seeds", 1))
+    seeds = seeds_of(top.get("seeds", 1))
     sizes = {key: len(cases) for key, cases in axes.items()} | {"seed": len(seeds)}
     if math.prod(sizes.values()) > MOST_RUNS:
         factors = " x ".join(f"{size:,} of {key}" for key, size in sizes.items() if size > 1)
@@ -264,7 +264,7 @@ def _phase(phase: Any) -> str:
     return " ".join([str(phase.get("pattern", "")), *changes]).strip()
 
 
-def _seeds(seeds: Any) -> Sequence[int]:
+def seeds_of(seeds: Any) -> Sequence[int]:
     if type(seeds) is int:
         if not 1 <= seeds <= MOST_RUNS:
             raise InputError(f"seeds takes a count from 1 to {MOST_RUNS:,}, or a list of seeds")

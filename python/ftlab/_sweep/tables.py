@@ -2,13 +2,12 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
 
 import polars as pl
 
 from ftlab._results.result import _TYPES, scalars
-from ftlab._sweep.stats import Estimate, estimate
 
 # A spreadsheet runs a cell that starts so, unless the whole cell is a number.
 _FORMULA = r"^\s*[=+\-@\t\r]"
@@ -28,13 +27,13 @@ def row(
     for name, value in scalars(outcome).items():
         if not _LEFT_OUT.match(name):
             cells[f"result.{name}" if name in varied else name] = value
-    return cells | dict(_dotted(outcome["config"], "config."))
+    return cells | dict(dotted(outcome["config"], "config."))
 
 
-def _dotted(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+def dotted(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
         if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}{name}.")
+            yield from dotted(value, f"{prefix}{name}.")
         elif name != "schema":
             yield prefix + name, value
 
@@ -67,30 +66,6 @@ def _text(value: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-def over_seeds(runs: pl.DataFrame, axes: Sequence[str], seeds: int) -> pl.DataFrame:
-    """A row for each point of the study and each metric. A point's seeds are adjacent rows."""
-    metrics = [
-        name
-        for name, kind in runs.schema.items()
-        if kind.is_numeric() or name == "overloaded"
-        if name not in (*axes, "seed") and not name.startswith("config.")
-    ]
-    schema = {"point": pl.Int64, "metric": pl.String, "n": pl.Int64}
-    schema |= dict.fromkeys(Estimate._fields[1:], pl.Float64)
-    parts = [pl.DataFrame(schema=schema)]
-    for metric in metrics:
-        values = runs[metric].cast(pl.Float64).to_list()
-        rows = [
-            (start, metric, *estimate(known))
-            for start in range(0, len(values), seeds)
-            if (known := [value for value in values[start : start + seeds] if value is not None])
-        ]
-        parts.append(pl.DataFrame(rows, schema, orient="row"))
-    estimates = pl.concat(parts).sort("point", maintain_order=True)
-    labels = runs[list(axes)][estimates["point"]]
-    return labels.hstack(estimates.drop("point")).rechunk()
-
-
 def parquet(frame: pl.DataFrame) -> bytes:
     file = io.BytesIO()
     frame.write_parquet(file)
@@ -105,3 +80,13 @@ def csv(frame: pl.DataFrame) -> Iterator[bytes]:
     yield frame.clear().write_csv().encode()
     for rows in frame.iter_slices():
         yield rows.with_columns(safe).write_csv(include_header=False).encode()
+
+
+def from_csv(file: IO[bytes]) -> pl.DataFrame:
+    """What `csv` wrote. Any other file gives an empty table, without being read through."""
+    if not file.read(16).removeprefix(b"\xef\xbb\xbf").startswith(b"trace,ftl,"):
+        return pl.DataFrame()
+    file.seek(0)
+    words = dict.fromkeys(["trace", "ftl", "error", "warnings"], pl.String)
+    frame = pl.read_csv(file, infer_schema_length=None, schema_overrides=words)
+    return frame.with_columns(pl.col(pl.String).str.replace(f"^'({_FORMULA[1:]})", "$1"))

@@ -15,7 +15,8 @@ from ftlab._engine.jobs import build
 from ftlab._engine.settings import Pair
 from ftlab._errors import InputError, SimulationError
 from ftlab._files.outputs import StrPath
-from ftlab._sweep.store import pack
+from ftlab._results.result import Result
+from ftlab._sweep.store import pack, unpack
 
 # A packed result, or why there is none.
 Outcome = bytes | str
@@ -34,8 +35,11 @@ class Task:
     settings: list[Pair]
     seed: int
     verify: bool
-    # What the engine found when it checked the run, and so what the digest stands for.
-    config_digest: str
+    # What the engine found when it checked the run, and so what the digest stands for. The
+    # settings are JSON, which takes far less memory.
+    config: str
+    warnings: list[str]
+    warning_codes: list[str]
     trace_info: dict[str, Any]
     memory_bytes: int
     # The same for the tasks of one seed that share an aged drive; and the folder that keeps it.
@@ -45,6 +49,16 @@ class Task:
     @property
     def calls_python(self) -> bool:
         return any(callable(value) for _, value in self.settings)
+
+    def result(self, packed: bytes) -> Result:
+        """The run may have been made under another name of the trace, or other unused settings."""
+        saved = unpack(packed)
+        result = Result(saved["result"])
+        result["trace"]["name"] = self.trace_info["name"]
+        result["config"] = {**json.loads(self.config), "seed": self.seed}
+        result["warnings"][: saved["early_warnings"]] = self.warnings
+        result["warning_codes"][: saved["early_warnings"]] = self.warning_codes
+        return result
 
 
 def digest_of(value: object) -> str:
@@ -82,9 +96,9 @@ def execute(task: Task, progress: jobs.Progress | None = None) -> Outcome:
     except BaseException as error:  # a panic in the engine is no Exception
         lines = traceback.format_exception(error)
         return "".join(lines if task.calls_python else lines[-1:]).strip()
-    if digest_of({**result["config"], "seed": ANY_SEED}) != task.config_digest:
+    if {**result["config"], "seed": ANY_SEED} != json.loads(task.config):
         return "the device file or the trace changed after the sweep began; run the sweep again"
     is_synthetic = result["trace"]["format"] == "synth"
     if not is_synthetic and result["trace"]["digest"] != task.trace_info["digest"]:
         return "the trace changed after the sweep began, or the worker has another of that name"
-    return pack(task.digest, result)
+    return pack(task.digest, result, len(task.warnings))

@@ -50,6 +50,8 @@ pub struct Run<'t> {
     reason: Option<Reason>,
     verify: bool,
     memory_bytes: u64,
+    /// The keys that were given and play no part.
+    unused: Vec<String>,
 }
 
 impl<'t> Run<'t> {
@@ -68,6 +70,9 @@ impl<'t> Run<'t> {
         let made = placed.workload();
         warnings.extend(made.and_then(|made| workload::warning(&config.settings, made)));
         warnings.extend(warnings::of_set_up(&config, &placed));
+
+        let unused = config.unused(made.map(|workload| workload.pattern));
+        let unused = unused.map(|(key, _)| key.to_owned()).collect();
 
         let mut settings = config.settings;
         settings[TRACE].region = placed.region;
@@ -114,6 +119,7 @@ impl<'t> Run<'t> {
             reason,
             verify,
             memory_bytes,
+            unused,
         })
     }
 
@@ -124,6 +130,8 @@ impl<'t> Run<'t> {
             "trace": self.plan.trace,
             "memory_bytes": self.memory_bytes,
             "warnings": Warning::texts(&self.plan.warnings),
+            "warning_codes": Vec::from_iter(self.plan.warnings.iter().map(|it| it.code)),
+            "unused": self.unused,
             "shared_drive": self.shared_drive(),
             "fitted": self.placed.fitted,
             "reason": self.reason,

@@ -11,7 +11,6 @@ pub const HOUR_NS: u64 = 3_600_000_000_000;
 pub struct Span(pub u64);
 
 impl Span {
-    const LONG: units::Scale = &[("min", HOUR_NS / 60), ("h", HOUR_NS), ("d", 24 * HOUR_NS)];
     const MOST: u64 = 36_525 * 24 * HOUR_NS;
 }
 
@@ -19,13 +18,13 @@ impl Kind for Span {
     type Value = u64;
 
     fn parse(&self, text: &str) -> Option<u64> {
-        let value = units::parse(text, &[units::NANOSECONDS, Self::LONG])?;
+        let value = units::parse(text, &[units::NANOSECONDS, units::LONG_TIMES])?;
         (self.0..=Self::MOST).contains(&value).then_some(value)
     }
 
     fn show(&self, &value: &u64) -> Value {
         match value.is_multiple_of(HOUR_NS / 60) && value > 0 {
-            true => units::show(value, Self::LONG).into(),
+            true => units::show(value, units::LONG_TIMES).into(),
             false => units::show(value, units::NANOSECONDS).into(),
         }
     }
