@@ -79,7 +79,7 @@ fn checked(trace: &TraceFile) -> Vec<Request> {
     for request in &all {
         assert_eq!(request.size == 0, request.op == Op::Flush);
         assert!(request.size <= 1 << 30 && request.offset + request.size <= 1 << 62);
-        assert_eq!(request.hint, 0);
+        assert!(request.hint <= Request::HIGHEST_HINT);
     }
     all
 }

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ftlab import _native
 from ftlab._errors import InputError, SimulationError
-from ftlab._native import Candidate, LivePage
+from ftlab._native import Candidate, CollectedBlock, LivePage, Page
 
 if TYPE_CHECKING:
     from ftlab._api.drive import Drive
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Candidate",
+    "CollectedBlock",
     "Comparison",
     "Completion",
     "Drive",
     "Found",
     "InputError",
     "LivePage",
+    "Page",
     "Result",
     "SimulationError",
     "Sweep",

@@ -6,7 +6,7 @@ from pathlib import Path
 import ftlab
 import pytest
 from helpers import SCHEMES, WARNINGS, catalog, without
-from setting_rows import ageing, background, dies, hybrid, report, trace, units, workload
+from setting_rows import ageing, background, dies, hybrid, placement, report, trace, units, workload
 
 BASE = {
     "precondition": "fill",
@@ -123,6 +123,7 @@ ROWS = {
     **background.ROWS,
     **dies.ROWS,
     **units.ROWS,
+    **placement.ROWS,
 }
 
 

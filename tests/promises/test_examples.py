@@ -46,6 +46,19 @@ def test_the_classifier_saves_copies(capsys):
     assert lines["is_hot"] < lines["none"]
 
 
+def test_sepbit_in_python_is_the_built_in_one(capsys):
+    lines = printed("sepbit.py", capsys)
+    assert lines["Python"] == lines["built in"] < lines["none"]
+
+
+def test_hints_lengthen_the_drives_life_at_every_spare_and_fill():
+    runs = ftlab.sweep(EXAMPLES / "fdp.toml").to_frame()
+    lives = {policy: it["lifetime.tbw"] for (policy,), it in runs.group_by("placement.policy")}
+    assert len(lives["hints"]) == 6
+    assert (lives["hints"] > lives["copies"]).all()
+    assert (lives["copies"] > lives["none"]).all()
+
+
 def test_dependent_reads_take_turns(capsys):
     lines = printed("drive.py", capsys)
     # Four reads of 60.24 µs, one after another.

@@ -32,10 +32,7 @@ impl Record {
     }
 
     fn run(case: &Case) -> Result<Self> {
-        let mut drive = Drive::new(&case.settings, case.filled, true)?;
-        for request in &case.ageing {
-            drive.precondition(request)?;
-        }
+        let mut drive = case.aged_drive()?;
         drive.start(true)?;
         let owners = (0..case.geometry().raw_pages())
             .map(|ppn| drive.flash().live_owner(Ppn(ppn)))

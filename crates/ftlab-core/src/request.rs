@@ -37,6 +37,9 @@ pub struct Request {
 }
 
 impl Request {
+    /// Trace readers keep the few above it for their own use.
+    pub const HIGHEST_HINT: u8 = 250;
+
     pub const BLANK: Request = Request {
         arrival_ns: 0,
         offset: 0,

@@ -22,6 +22,8 @@ pub enum Code {
     MissedCut,
     OverBudget,
     OtherLogSize,
+    CostlyStreams,
+    Unplaced,
     UnusedSetting,
     NotModelled,
     StandIn,

@@ -106,7 +106,23 @@ pub struct Tally {
     /// Time spent moving pages to and from a buffer, and searching it for victims.
     pub ram_ns: u128,
     pub search_ns: u128,
+    /// Host pages that were given a place in flash.
+    pub placed: u64,
+    /// By the placement policy's streams.
+    pub streams: Vec<StreamCounts>,
     named: Vec<(&'static str, u64)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StreamCounts {
+    /// Host pages; with a single stream, only [`Tally::placed`] counts them.
+    pub written: u64,
+    /// Copies of those pages, to whichever stream.
+    pub copied: u64,
+    /// Its segments that were collected, and their pages.
+    pub victims: u64,
+    pub victims_live: u64,
+    pub victims_dead: u64,
 }
 
 impl Tally {
@@ -115,6 +131,14 @@ impl Tally {
     pub fn look_up(&mut self, hit: bool) {
         self.mapping_hits += u64::from(hit);
         self.mapping_misses += u64::from(!hit);
+    }
+
+    #[inline]
+    pub fn stream(&mut self, number: usize) -> &mut StreamCounts {
+        if self.streams.len() <= number {
+            self.streams.resize(number + 1, StreamCounts::default());
+        }
+        &mut self.streams[number]
     }
 
     /// Adds to a counter that a part has declared.

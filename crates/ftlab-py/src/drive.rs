@@ -111,6 +111,7 @@ impl Drive {
         Ok(self.session()?.drive().now())
     }
 
+    /// `sender` is the hint and the tenant.
     fn submit(
         &mut self,
         py: Python<'_>,
@@ -118,6 +119,7 @@ impl Drive {
         offset: u64,
         size: u64,
         at_ns: Option<u64>,
+        sender: (u8, u32),
     ) -> PyResult<u64> {
         let mut ops = [Op::Read, Op::Write, Op::Trim, Op::Flush].into_iter();
         let op = ops.find(|known| known.name() == op).ok_or_else(|| {
@@ -129,8 +131,8 @@ impl Drive {
             arrival_ns: 0,
             offset,
             size,
-            volume: 0,
-            hint: 0,
+            volume: sender.1,
+            hint: sender.0,
             fua: false,
             op,
         };

@@ -62,6 +62,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<drive::Drive>()?;
     module.add_class::<policies::Candidate>()?;
     module.add_class::<policies::LivePage>()?;
+    module.add_class::<policies::Page>()?;
+    module.add_class::<policies::CollectedBlock>()?;
     let tools = PyModule::new(module.py(), "tools")?;
     tools::add_to(&tools)?;
     module.add_submodule(&tools)?;

@@ -1,19 +1,25 @@
 //! Victim policies and hot/cold classifiers written in Python.
 
+mod placement;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use ftlab_core::settings::{About, Part, Seam, Settings};
 use ftlab_core::{Error, Result};
-use ftlab_ftl::Sender;
+use ftlab_ftl::gc;
 use ftlab_ftl::gc::victim::{Choice, Now, VictimPolicy};
-use ftlab_ftl::gc::{PLACEMENT, Placement, PlacementPolicy, Reclaimed, VICTIM, Victim, victim};
+use ftlab_ftl::gc::{
+    PLACEMENT, Placement, PlacementPolicy, Reclaimed, SEPARATION, VICTIM, Victim, victim,
+};
 use ftlab_nand::{Lpn, Tally};
 use ftlab_run::Device;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::errors::InputError;
+
+pub use placement::{CollectedBlock, Page};
 
 /// A full block with a dead page, as a victim policy sees it.
 #[pyclass(frozen, get_all, module = "ftlab")]
@@ -98,9 +104,9 @@ pub struct Policy {
 pub fn stand_in(key: &str) -> Result<&'static str> {
     match key {
         Victim::KEY => Ok("greedy"),
-        Placement::KEY => Ok("copies"),
+        Placement::KEY | SEPARATION => Ok("copies"),
         _ => Err(Error::input(format!(
-            "{key} can't be a function; only gc.victim and gc.separation can"
+            "{key} can't be a function; only gc.victim and gc.separation can, and placement.policy can be an object"
         ))),
     }
 }
@@ -115,7 +121,10 @@ impl Policy {
         };
         match key {
             Victim::KEY => settings[VICTIM].supply(&ASKS_FOR_VICTIM, name, call),
-            _ => settings[PLACEMENT].supply(&ASKS_IF_HOT, name, call),
+            SEPARATION if !placement::is_policy(&call) => {
+                settings[PLACEMENT].supply_for(key, &ASKS_IF_HOT, name, call);
+            }
+            _ => placement::supply(settings, key, name, call),
         }
     }
 }
@@ -210,19 +219,21 @@ impl VictimPolicy for Chooser {
 /// Hot copies and cold ones each have a stream. What the function would take in a controller's RAM
 /// is not known.
 const ASKS_IF_HOT: Placement = Placement {
-    about: About::new(
-        "function",
-        "A Python function tells hot copies from cold ones.",
-    ),
-    streams: |_| 3,
     has_history: true,
-    build: |settings, _| {
-        Box::new(Classifier {
-            call: Call::of(&settings[PLACEMENT]),
-            pages: HashMap::new(),
-            writes: 0,
-        })
-    },
+    ..Placement::new(
+        About::new(
+            "function",
+            "A Python function tells hot copies from cold ones.",
+        ),
+        |_| 3,
+        |settings, _| {
+            Box::new(Classifier {
+                call: Call::of(&settings[PLACEMENT]),
+                pages: HashMap::new(),
+                writes: 0,
+            })
+        },
+    )
 };
 
 struct Classifier {
@@ -233,14 +244,14 @@ struct Classifier {
 }
 
 impl PlacementPolicy for Classifier {
-    fn place_write(&mut self, lpn: Lpn, _: Sender, _: &mut Tally) -> usize {
+    fn place_write(&mut self, gc::Page { lpn, .. }: gc::Page, _: &mut Tally) -> usize {
         self.writes += 1;
         let page = self.pages.entry(lpn).or_default();
         *page = (page.0 + 1, self.writes);
         0
     }
 
-    fn place_copy(&mut self, lpn: Lpn, _: Reclaimed, _: &mut Tally) -> usize {
+    fn place_copy(&mut self, gc::Page { lpn, .. }: gc::Page, _: Reclaimed, _: &mut Tally) -> usize {
         let (writes, last) = self.pages.get(&lpn).copied().unwrap_or_default();
         let page = LivePage {
             logical: lpn.0,

@@ -94,8 +94,9 @@ fn write(
             .map(|volume| volume.0)
             .collect();
         let has_fua = matches!(trace, Trace::File(file) if file.summary().has_fua);
+        let columns = (has_fua, stream.has_hints());
         let mut writer =
-            Writer::new(out, target, &labels, stream.synthetic(), has_fua).map_err(unwritten)?;
+            Writer::new(out, target, &labels, stream.synthetic(), columns).map_err(unwritten)?;
         stream.for_each(progress, |request| writer.write(request).map_err(unwritten))?;
         let (written, losses) = (writer.written, writer.finish().map_err(unwritten)?);
         let mut warnings = Warning::texts(&stream.warnings);

@@ -7,6 +7,7 @@ mod hat;
 mod hybrid;
 mod page;
 mod parallel;
+mod placement;
 pub mod ring;
 mod weco;
 
@@ -17,12 +18,14 @@ pub use dftl::WRITE_THROUGH;
 pub use hat::{PCM, PCM_READS, PCM_WRITES};
 pub use hybrid::{GROUPS, LOCALITY, LOGS};
 pub use parallel::PARALLEL;
+pub use placement::{INVALID_HINTS, MOST_STREAMS, STREAMS, USUAL_HANDLES};
 pub use weco::{HOT_TABLE, SCORE};
 
 /// A part of any kind that is registered here can be chosen by its name.
 pub fn register(settings: &mut Settings) -> Result<()> {
     settings.register(&[&weco::BY_SCORE])?;
     settings.register(&[&weco::BY_HOT_TABLE])?;
+    settings.register(placement::POLICIES)?;
     settings.register(&[
         &page::PAGE,
         &dftl::DFTL,

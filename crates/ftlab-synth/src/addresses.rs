@@ -11,6 +11,8 @@ use crate::{Pattern, Stage};
 pub(super) struct Addresses {
     count: u64,
     size: u64,
+    /// The ranks that count as hot, if hot requests are to be marked.
+    hot_ranks: Option<u64>,
     draw: Draw,
 }
 
@@ -45,12 +47,13 @@ impl Addresses {
         Addresses {
             count,
             size: stage.size,
+            hot_ranks: (stage.hints.hot).map(|_| libm::round(count as f64 * share) as u64),
             draw,
         }
     }
 
     /// Gives each request an offset from `start`, and a size. A flush takes none, or it would
-    /// leave a hole in a sequential pass.
+    /// leave a hole in a sequential pass. If hot requests are to be marked, their hint becomes 1.
     pub fn address(&mut self, requests: &mut [Request], start: u64, shared: &mut Rng) {
         let requests = requests
             .iter_mut()
@@ -65,14 +68,14 @@ impl Addresses {
             return;
         }
         for request in requests {
-            let (offset, size) = self.next(shared);
+            let (offset, size) = self.next(shared, &mut request.hint);
             (request.offset, request.size) = (start + offset, size);
         }
     }
 
     /// An offset within the span, and a size.
     #[inline]
-    fn next(&mut self, rng: &mut Rng) -> (u64, u64) {
+    fn next(&mut self, rng: &mut Rng, is_hot: &mut u8) -> (u64, u64) {
         let count = self.count;
         let step = |next: &mut u64| std::mem::replace(next, turned(*next, 1, count));
         let slot = match &mut self.draw {
@@ -86,9 +89,14 @@ impl Addresses {
                 let round = |slot, &key| scatter(turned(slot, key, count), count);
                 keys.iter().fold(step(next), round)
             }
-            Draw::Zipf(zipf) => scatter(zipf.rank(rng) - 1, count),
+            Draw::Zipf(zipf) => {
+                let rank = zipf.rank(rng);
+                *is_hot = self.hot_ranks.is_some_and(|hot| rank <= hot).into();
+                scatter(rank - 1, count)
+            }
             Draw::HotCold { hot, traffic } => {
                 if rng.unit() < *traffic {
+                    *is_hot = self.hot_ranks.is_some().into();
                     rng.below(*hot)
                 } else {
                     *hot + rng.below(count - *hot)

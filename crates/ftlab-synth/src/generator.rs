@@ -3,14 +3,16 @@
 use ftlab_core::{Op, Request, Rng};
 use ftlab_trace::{BATCH, Result, Source};
 
-use crate::Stage;
 use crate::addresses::Addresses;
 use crate::arrivals::ArrivalTimes;
+use crate::{Hints, Stage};
 
 // A stream each, so that changing the rate or the mix leaves the addresses alone.
 const ADDRESS_STREAM: u64 = 0;
 const OP_STREAM: u64 = 1;
 const TIME_STREAM: u64 = 2;
+/// The one before it gives the stages their seeds.
+const HINT_STREAM: u64 = 4;
 
 pub(super) struct Generator {
     remaining: u64,
@@ -21,6 +23,8 @@ pub(super) struct Generator {
     address_rng: Rng,
     op_rng: Rng,
     arrivals: ArrivalTimes,
+    hints: Hints,
+    hint_rng: Rng,
 }
 
 impl Generator {
@@ -34,6 +38,8 @@ impl Generator {
             address_rng: Rng::new(seed, ADDRESS_STREAM),
             op_rng: Rng::new(seed, OP_STREAM),
             arrivals: ArrivalTimes::new(stage.rate, stage.poisson, Rng::new(seed, TIME_STREAM)),
+            hints: stage.hints,
+            hint_rng: Rng::new(seed, HINT_STREAM),
         }
     }
 
@@ -52,6 +58,20 @@ impl Generator {
         }
         self.addresses
             .address(requests, self.start, &mut self.address_rng);
+        if self.hints != Hints::default() {
+            self.hint(requests);
+        }
+    }
+
+    fn hint(&mut self, requests: &mut [Request]) {
+        let Hints { plain, hot, wrong } = self.hints;
+        for request in requests {
+            let seems_hot = (request.hint == 1) != (self.hint_rng.unit() < wrong);
+            request.hint = match request.op {
+                Op::Write => hot.filter(|_| seems_hot).unwrap_or(plain),
+                _ => 0,
+            };
+        }
     }
 }
 

@@ -15,5 +15,5 @@ mod zipf;
 pub use papers::StandIn;
 pub use pattern::Pattern;
 pub use settings::{Arrivals, PhaseSettings, WORKLOAD, WorkloadSettings};
-pub use stage::Stage;
+pub use stage::{Hints, Stage};
 pub use workload::Workload;

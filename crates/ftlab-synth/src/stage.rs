@@ -29,6 +29,18 @@ pub struct Stage {
     pub hot_share: f64,
     /// For [`Pattern::HotCold`]: the share of requests that go to the hot part.
     pub hot_traffic: f64,
+    pub hints: Hints,
+}
+
+/// The placement hints of a stage's writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hints {
+    /// Of all writes that are not marked as hot.
+    pub plain: u8,
+    /// Of writes to the hot part, or to as large a share of the most popular ranks.
+    pub hot: Option<u8>,
+    /// The share of writes that get the other of the two.
+    pub wrong: f64,
 }
 
 impl Stage {
@@ -59,6 +71,13 @@ impl Stage {
         // Only where they are set, so that stored results keep their digests.
         if self.flush_ratio > 0.0 || self.start > 0 {
             words.extend([(self.flush_ratio + 0.0).to_bits(), self.start]);
+        }
+        if self.hints != Hints::default() {
+            let Hints { plain, hot, wrong } = self.hints;
+            let heat = hot.map_or([0; 3], |hot| {
+                [hot.into(), wrong.to_bits(), self.hot_share.to_bits()]
+            });
+            words.extend([plain.into()].into_iter().chain(heat));
         }
         let name = self.pattern.name().bytes();
         name.chain(words.into_iter().flat_map(u64::to_le_bytes))

@@ -22,6 +22,7 @@ fn drain(mut source: Box<dyn Source + '_>) -> Result<Vec<Request>> {
 fn workload(pattern: Pattern) -> Stage {
     Stage {
         pattern,
+        hints: Default::default(),
         requests: COUNT,
         size: 3000,
         start: 0,

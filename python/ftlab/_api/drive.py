@@ -16,15 +16,19 @@ from ftlab._results.result import Result
 
 _MOST_LISTED_PAGES = 1 << 20
 _MOST_DRAWN_PAGES = 4096
+_HIGHEST_HINT = 250
+_HIGHEST_TENANT = 65_535
 
 
-def _whole(name: str, value: Any) -> int:
+def _whole(name: str, value: Any, highest: int | None = None) -> int:
     """`5e6` is as good as `5_000_000`."""
     try:
         is_whole_float = isinstance(value, float) and value.is_integer()
         number = int(value) if is_whole_float else operator.index(value)
     except TypeError:
         number = -1
+    if highest is not None and not 0 <= number <= highest:
+        raise InputError(f"{name} can't be {value!r}: it takes a whole number from 0 to {highest}")
     if not 0 <= number < 1 << 63:
         raise InputError(f"{name} can't be {value!r}: it takes a whole number from 0 to 2^63")
     return number
@@ -76,7 +80,14 @@ class Drive:
         return self._engine.now()
 
     def submit(
-        self, op: Op, offset: int = 0, size: int | None = None, *, at_ns: int | None = None
+        self,
+        op: Op,
+        offset: int = 0,
+        size: int | None = None,
+        *,
+        at_ns: int | None = None,
+        hint: int = 0,
+        tenant: int = 0,
     ) -> int:
         """Queue a request, and give its id.
 
@@ -85,12 +96,16 @@ class Drive:
             offset: In bytes.
             size: In bytes; one page if left out.
             at_ns: Its arrival, to which the drive first advances; now if left out.
+            hint: A write's stream under `placement.policy=hints`.
+            tenant: The number of its sender.
         """
         name = str(op).strip().lower()
         if size is None:
             size = 0 if name == "flush" else self._page_size
         place = _whole("offset", offset), _whole("size", size)
-        return self._engine.submit(name, *place, None if at_ns is None else _whole("at_ns", at_ns))
+        sender = _whole("hint", hint, _HIGHEST_HINT), _whole("tenant", tenant, _HIGHEST_TENANT)
+        arrival = None if at_ns is None else _whole("at_ns", at_ns)
+        return self._engine.submit(name, *place, arrival, sender)
 
     def advance_to(self, time_ns: int) -> None:
         """Let time pass."""
@@ -116,19 +131,19 @@ class Drive:
         """Read whole logical pages, and drain."""
         return self._step("read", page, pages)
 
-    def write(self, page: int, pages: int = 1) -> Step:
+    def write(self, page: int, pages: int = 1, *, hint: int = 0) -> Step:
         """Write whole logical pages, and drain."""
-        return self._step("write", page, pages)
+        return self._step("write", page, pages, hint)
 
     def trim(self, page: int, pages: int = 1) -> Step:
         """Trim whole logical pages, and drain."""
         return self._step("trim", page, pages)
 
-    def _step(self, op: Op, page: int, pages: int) -> Step:
+    def _step(self, op: Op, page: int, pages: int, hint: int = 0) -> Step:
         page, pages = self._page(page), _whole("pages", pages)
         if not 1 <= pages <= self._logical_pages - page:
             raise InputError(f"pages can't be {pages}: it takes 1 to {self._logical_pages - page}")
-        request = self.submit(op, page * self._page_size, pages * self._page_size)
+        request = self.submit(op, page * self._page_size, pages * self._page_size, hint=hint)
         self.drain()
         [fields] = self._engine.take(request)
         operations = records.operations(json.loads(self._engine.take_operations(request)))

@@ -10,6 +10,7 @@ Figures = Mapping[str, Any]
 Row = tuple[str, str | None]
 
 _VOLUMES_NAMED = 8
+_LIFETIMES_SHOWN = 8
 
 
 def _percent(share: float | None) -> str | None:
@@ -63,6 +64,12 @@ def _sections(figures: Figures) -> Iterator[list[Row]]:
             (f"accesses to the hottest {n}%", _percent(figures["skew"][f"top_{n}_percent"]))
             for n in (1, 10, 20)
         ),
+    ]
+    # Every second power of two, down from the one that covers the trace.
+    lifetimes = figures["page_lifetimes"][::-2][:_LIFETIMES_SHOWN][::-1]
+    yield [
+        ("written pages that die within", "share" if lifetimes else None),
+        *((f"  {_bytes(it['bytes'])} of writes", _percent(it["dead_share"])) for it in lifetimes),
     ]
     yield [
         ("LRU mapping cache", "misses"),

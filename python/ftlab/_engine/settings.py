@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,7 +20,12 @@ Pair = tuple[str, Any]
 
 class Policy(NamedTuple):
     name: str
-    function: Callable[..., Any]
+    function: object
+
+
+def is_policy(value: object) -> bool:
+    """Whether it is the user's own code: a function, a class, or an object that places pages."""
+    return callable(value) or hasattr(value, "place_write") or hasattr(value, "place_copy")
 
 
 def pairs_of(settings: Settings | None) -> list[Pair]:
@@ -34,7 +39,7 @@ def flatten(settings: Settings, prefix: str = "") -> Iterator[Pair]:
         if isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{name}.")
         else:
-            yield f"{prefix}{name}", value if callable(value) else text(value)
+            yield f"{prefix}{name}", value if is_policy(value) else text(value)
 
 
 def text(value: object) -> str:
@@ -81,7 +86,7 @@ def for_engine(pairs: list[Pair], *, is_check: bool = False) -> list[Pair]:
             from ftlab._engine.sources import load, load_for_checks
 
             return Policy(text(value), (load_for_checks if is_check else load)(value))
-        if not callable(value):
+        if not is_policy(value):
             return text(value)
         name = text(getattr(value, "__name__", type(value).__name__))
         return Policy(name, value() if isinstance(value, type) else value)
@@ -99,6 +104,6 @@ def device_for_engine(device: StrPath | Settings) -> tuple[StrPath, str | None]:
 
 
 def _plain(value: object) -> object:
-    if callable(value):
+    if is_policy(value):
         raise InputError("a device can't hold a function; give it in settings")
     return dict(value) if isinstance(value, Mapping) else str(value)

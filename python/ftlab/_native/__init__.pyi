@@ -36,6 +36,22 @@ class LivePage:
     age: int
 
 @final
+class Page:
+    logical: int
+    age: int | None
+    stream: int | None
+    hint: int
+    tenant: int
+    live_pages: int
+
+@final
+class CollectedBlock:
+    stream: int
+    live: int
+    dead: int
+    age: int | None
+
+@final
 class Drive:
     def __init__(
         self,
@@ -46,7 +62,9 @@ class Drive:
     ) -> None: ...
     def shape(self) -> tuple[str, int, int, int, int]: ...
     def now(self) -> int: ...
-    def submit(self, op: str, offset: int, size: int, at_ns: int | None) -> int: ...
+    def submit(
+        self, op: str, offset: int, size: int, at_ns: int | None, sender: tuple[int, int]
+    ) -> int: ...
     def advance_to(self, time_ns: int) -> None: ...
     def wait(self) -> _Done: ...
     def drain(self) -> None: ...

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ftlab import _words as words
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
-from ftlab._report import chosen, colours, costs, latency, theme
+from ftlab._report import chosen, colours, costs, latency, placement, theme
 from ftlab._report.findings import findings, parts_table
 from ftlab._report.page import Bullets, Section, Table, write_page
 from ftlab._report.repeat import repeat
@@ -20,6 +20,7 @@ _PLOTS = {
     "Latency": latency.latency,
     "Slowest requests": latency.slowest,
     "Flash": costs.flash,
+    "Placement": placement.streams,
     "Over time": costs.over_time,
     "Bottleneck": latency.bottleneck,
     "Wear": costs.wear,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ftlab import _native
+from ftlab._engine.settings import is_policy
 from ftlab._report import repeat
 from ftlab._report.page import Block, Code, Text
 from ftlab._sweep.plan import device_of
@@ -58,7 +59,7 @@ def _trace(case: Case, number: int) -> Any:
 
 def _plain(value: Any) -> Any:
     """A value whose printed form Python reads back."""
-    if callable(value):
+    if is_policy(value):
         name = getattr(value, "__name__", "")
         return _Name(name if name.isidentifier() else "your_function")
     value = value.tolist() if hasattr(value, "tolist") else value

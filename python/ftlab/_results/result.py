@@ -12,10 +12,11 @@ if TYPE_CHECKING:
 # Settings, and what is a list or null.
 _NO_SCALARS = {"config", "distribution", "series", "slowest", "baseline"}
 # Null for a run without one.
-_SECTIONS = {"buffer", "write_buffer", "power_loss"}
+_SECTIONS = {"buffer", "write_buffer", "placement", "power_loss"}
 # The fields that can be null and are no floats.
 _TYPES: dict[str, Any] = {
     "busy.busiest": str,
+    "placement.policy": str,
     "precondition.reason": str,
     "precondition.settled": bool,
     "verified_pages": int,

@@ -16,6 +16,7 @@ _ADDED: Fields = {
     "latency_us": {"flush": {"mean": None}},
     "write_buffer": None,
     "mapping_units": None,
+    "placement": None,
     "lifetime": {"tbw": None, "dwpd": None, "unevenness": None},
     "slowest": None,
     "power_loss": None,

@@ -16,6 +16,7 @@ OVERLOADED = "overloaded"
 
 _CELL = "white-space:nowrap;padding-left:1em"
 TEXT_WIDTH = 120
+_STREAMS_SHOWN = 6
 
 
 def _number(value: float | None, decimals: int = 0) -> str | None:
@@ -98,6 +99,16 @@ def _amplification(part: str) -> Figure:
     return cell
 
 
+def _by_stream(result: Fields) -> str | None:
+    """Only where several streams take host writes, since one would repeat the row above."""
+    streams = result["placement"]["streams"] if result["placement"] else []
+    figures = [_number(stream["write_amplification"], 2) or "-" for stream in streams]
+    if len(figures) - figures.count("-") < 2:
+        return None
+    shown = " ".join(figures[:_STREAMS_SHOWN]).rstrip(" -")
+    return shown + " ..." * any(figure != "-" for figure in figures[_STREAMS_SHOWN:])
+
+
 _COLLECTION = ("data_collection", "map_collection")
 _MAP = ("map_load", "map_write_back", "map_update")
 _SECTIONS: list[list[tuple[str, Figure]]] = [
@@ -117,6 +128,7 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
     [
         ("write amplification", lambda r: _number(r["write_amplification"], 3)),
         *((f"  from {name}", _amplification(part)) for part, name in PARTS.items()),
+        ("  by stream", _by_stream),
         ("flash reads", _flash("reads", "total")),
         ("  by collection", _flash("reads", *_COLLECTION)),
         ("  for the map", _flash("reads", *_MAP)),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ftlab._engine import jobs, traces
 from ftlab._engine.jobs import build
-from ftlab._engine.settings import Pair, pairs_of, sourced, sources_in
+from ftlab._engine.settings import Pair, is_policy, pairs_of, sourced, sources_in
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
 from ftlab._sweep.study import Case, Study
@@ -121,7 +121,7 @@ def _opened(
     parts = trace if isinstance(trace, list) else [trace]
     if not converts and parts and all(isinstance(part, str) for part in parts):
         return nullcontext(traces.Opened(parts, []))
-    return traces.opened(trace, [pair for pair in settings if not callable(pair[1])])
+    return traces.opened(trace, [pair for pair in settings if not is_policy(pair[1])])
 
 
 def _runs_of(
@@ -193,7 +193,7 @@ def _essence(checked: jobs.Checked, settings: list[Pair], untouched: Mapping[str
         [text for text in checked.warnings if text.partition(" ")[0] not in checked.unused],
         [checked.fitted, checked.shared_drive],
         # Two functions can have one name.
-        [id(value) for _, value in used if callable(value)],
+        [id(value) for _, value in used if is_policy(value)],
         [source.digest for source in sources_in(used)],
     ]
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ftlab import _native
 from ftlab._engine.jobs import schemes
+from ftlab._engine.settings import is_policy
 from ftlab._engine.traces import _is_table
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
@@ -246,7 +247,7 @@ def _axis(key: str, values: Any) -> list[Case]:
 
 def _label(key: str, value: Any) -> Any:
     """A swept value as the table shows it."""
-    if callable(value):
+    if is_policy(value):
         return getattr(value, "__name__", type(value).__name__)
     plain = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(plain, list | tuple):

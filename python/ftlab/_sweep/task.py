@@ -12,7 +12,7 @@ from typing import Any
 
 from ftlab._engine import jobs, traces
 from ftlab._engine.jobs import build
-from ftlab._engine.settings import Pair
+from ftlab._engine.settings import Pair, is_policy
 from ftlab._errors import InputError, SimulationError
 from ftlab._files.outputs import StrPath
 from ftlab._results.result import Result
@@ -48,7 +48,7 @@ class Task:
 
     @property
     def calls_python(self) -> bool:
-        return any(callable(value) for _, value in self.settings)
+        return any(is_policy(value) for _, value in self.settings)
 
     def result(self, packed: bytes) -> Result:
         """The run may have been made under another name of the trace, or other unused settings."""

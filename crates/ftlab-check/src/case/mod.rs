@@ -32,8 +32,18 @@ impl Case {
 
     /// A case with so many mapping units in a flash page.
     pub fn draw_with_units(scheme: &'static Scheme, seed: u64, units: u64) -> Self {
+        Self::draw_given(scheme, seed, units, &[])
+    }
+
+    /// The same, with some settings given in place of drawn.
+    pub fn draw_given(
+        scheme: &'static Scheme,
+        seed: u64,
+        units: u64,
+        fixed: &[(&str, &str)],
+    ) -> Self {
         let rng = &mut Rng::new(seed, 0);
-        let (settings, geometry) = settings::draw(scheme, units, rng);
+        let (settings, geometry) = settings::draw(scheme, units, fixed, rng);
         let logical = geometry.logical_pages();
         let some = rng.below(logical + 1);
         let mut case = Self {
@@ -53,6 +63,19 @@ impl Case {
         self.settings
             .geometry()
             .expect("a case has a legal geometry")
+    }
+
+    /// A verified drive that has served the ageing requests, and has yet to start.
+    pub fn aged_drive(&self) -> Result<Drive> {
+        let mut drive = Drive::new(&self.settings, self.filled, true)?;
+        if let Some(future) = drive.future() {
+            future.window().tell(&self.ageing);
+            future.window().tell(&self.requests);
+        }
+        for request in &self.ageing {
+            drive.precondition(request)?;
+        }
+        Ok(drive)
     }
 
     /// Whether the scheme heeds a setting.

@@ -83,16 +83,27 @@ const TABLE: &[(&str, &str)] = &[
 const MOST_RAW_PAGES: u64 = 2500;
 const ATTEMPTS: u32 = 10_000;
 
-pub fn draw(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> (Settings, Geometry) {
+pub fn draw(
+    scheme: &'static Scheme,
+    units: u64,
+    fixed: &[(&str, &str)],
+    rng: &mut Rng,
+) -> (Settings, Geometry) {
     (0..ATTEMPTS)
-        .find_map(|_| attempt(scheme, units, rng))
+        .find_map(|_| attempt(scheme, units, fixed, rng))
         .unwrap_or_else(|| panic!("{} refuses all settings that were drawn", scheme.about.name))
 }
 
-fn attempt(scheme: &'static Scheme, units: u64, rng: &mut Rng) -> Option<(Settings, Geometry)> {
+fn attempt(
+    scheme: &'static Scheme,
+    units: u64,
+    fixed: &[(&str, &str)],
+    rng: &mut Rng,
+) -> Option<(Settings, Geometry)> {
     let given: Vec<_> = (TABLE.iter())
         .filter(|(key, _)| applies(scheme, key))
         .map(|(key, values)| (*key, pick(rng, &values.split(' ').collect::<Vec<_>>())))
+        .chain(fixed.iter().copied())
         .collect();
     let mut known = defaults();
     known.declare(scheme.about.tables);

@@ -28,10 +28,7 @@ pub fn is_buffered(case: &Case) -> bool {
 }
 
 pub fn started(case: &Case) -> Drive {
-    let mut drive = Drive::new(&case.settings, case.filled, true).unwrap();
-    for request in &case.ageing {
-        drive.precondition(request).unwrap();
-    }
+    let mut drive = case.aged_drive().unwrap();
     drive.start(true).unwrap();
     drive
 }
@@ -86,7 +83,7 @@ pub fn cut_at(case: &Case, operation: u64) -> Outcome {
 }
 
 /// A write may be lost only if no program that its buffer issued after it had ended by the cut.
-fn loses_only_what_was_in_ram(case: &Case, outcome: &Outcome) {
+pub fn loses_only_what_was_in_ram(case: &Case, outcome: &Outcome) {
     let loss = &outcome.loss;
     if !is_buffered(case) {
         return assert_eq!(loss.lost, [], "{loss:?}");

@@ -72,7 +72,7 @@ fn a_victim_policy_has_its_own_setting_and_counter() {
 
 #[test]
 fn a_placement_policy_keeps_its_streams_apart() {
-    let settings = config("gc.separation=by-address placement.ranges=4").settings;
+    let settings = config("placement.policy=by-address placement.ranges=4").settings;
     let mut drive = Drive::new(&settings, 0, true).unwrap();
     let (geometry, mut rng) = (*drive.flash().geometry(), Rng::new(1, 0));
     for _ in 0..2 * geometry.raw_pages() {

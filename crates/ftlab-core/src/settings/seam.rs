@@ -62,6 +62,8 @@ pub trait Part: Sync + 'static {
     const DEFAULT: &'static str;
     const HELP: &'static str;
     const RULES: &'static [Rule] = &[];
+    /// A second setting for the same parts, whose choice holds while the first is at its default.
+    const FALLBACK: Option<Declaration> = None;
 
     fn about(&self) -> &About;
 
@@ -74,17 +76,36 @@ pub trait Part: Sync + 'static {
 /// The parts of one kind. It stands for the one that is chosen.
 pub struct Seam<P: 'static> {
     pub(super) registered: Vec<&'static P>,
-    chosen: &'static P,
-    /// For a part that the caller supplied: its name in a result, and what it needs to be built.
-    supplied: Option<Arc<(String, Box<dyn Any + Send + Sync>)>>,
+    /// What [`Part::KEY`] says, and what [`Part::FALLBACK`] does.
+    choices: [Choice<P>; 2],
+}
+
+/// For a part that the caller supplied, also its name in a result, and what it needs to be built.
+type Choice<P> = (
+    &'static P,
+    Option<Arc<(String, Box<dyn Any + Send + Sync>)>>,
+);
+
+fn name_of<P: Part>((part, supplied): &Choice<P>) -> &str {
+    (supplied.as_ref()).map_or(part.about().name, |supplied| &supplied.0)
 }
 
 impl<P: Part> Seam<P> {
+    const OWN: Declaration = Declaration {
+        key: P::KEY,
+        default: P::DEFAULT,
+        help: P::HELP,
+        rules: [P::RULES, &[]],
+    };
+    const DECLARED: &[Declaration] = &match P::FALLBACK {
+        Some(fallback) => [Self::OWN, fallback],
+        None => [Self::OWN, Self::OWN],
+    };
+
     pub(super) fn new(first: &'static P) -> Self {
         Self {
             registered: Vec::new(),
-            chosen: first,
-            supplied: None,
+            choices: [(first, None), (first, None)],
         }
     }
 
@@ -92,30 +113,50 @@ impl<P: Part> Seam<P> {
         self.registered.iter().copied()
     }
 
+    fn choice(&self) -> &Choice<P> {
+        let falls_back = P::FALLBACK.is_some() && name_of(&self.choices[0]) == P::DEFAULT;
+        &self.choices[usize::from(falls_back)]
+    }
+
+    fn place_of(&self, key: &str) -> Option<usize> {
+        self.declarations().iter().position(|it| it.key == key)
+    }
+
     pub fn chosen(&self) -> &'static P {
-        self.chosen
+        self.choice().0
     }
 
     pub fn name(&self) -> &str {
-        (self.supplied.as_ref()).map_or(self.chosen.about().name, |supplied| &supplied.0)
+        name_of(self.choice())
     }
 
     pub fn choose(&mut self, part: &'static P) {
-        (self.chosen, self.supplied) = (part, None);
+        self.choices[0] = (part, None);
     }
 
     /// Chooses a part that has no name to be set by, such as one that calls a Python function.
     pub fn supply(&mut self, part: &'static P, name: String, state: impl Any + Send + Sync) {
-        self.chosen = part;
-        self.supplied = Some(Arc::new((name, Box::new(state))));
+        self.supply_for(P::KEY, part, name, state);
+    }
+
+    /// The same, as the value of either of the seam's settings.
+    pub fn supply_for(
+        &mut self,
+        key: &str,
+        part: &'static P,
+        name: String,
+        state: impl Any + Send + Sync,
+    ) {
+        let place = self.place_of(key).unwrap_or(0);
+        self.choices[place] = (part, Some(Arc::new((name, Box::new(state)))));
     }
 
     pub fn is_supplied(&self) -> bool {
-        self.supplied.is_some()
+        self.choice().1.is_some()
     }
 
     pub fn state<T: Any>(&self) -> Option<&T> {
-        self.supplied.as_ref()?.1.downcast_ref()
+        self.choice().1.as_ref()?.1.downcast_ref()
     }
 
     fn names(&self) -> impl Iterator<Item = &'static str> {
@@ -123,11 +164,11 @@ impl<P: Part> Seam<P> {
     }
 }
 
-impl<P> Deref for Seam<P> {
+impl<P: Part> Deref for Seam<P> {
     type Target = P;
 
     fn deref(&self) -> &P {
-        self.chosen
+        self.chosen()
     }
 }
 
@@ -135,36 +176,32 @@ impl<P> Clone for Seam<P> {
     fn clone(&self) -> Self {
         Self {
             registered: self.registered.clone(),
-            chosen: self.chosen,
-            supplied: self.supplied.clone(),
+            choices: self.choices.clone(),
         }
     }
 }
 
 impl<P: Part> Table for Seam<P> {
     fn declarations(&self) -> &'static [Declaration] {
-        &[Declaration {
-            key: P::KEY,
-            default: P::DEFAULT,
-            help: P::HELP,
-            rules: [P::RULES, &[]],
-        }]
+        &Self::DECLARED[..1 + usize::from(P::FALLBACK.is_some())]
     }
 
     fn get(&self, key: &str) -> Option<Value> {
-        (key == P::KEY).then(|| self.name().into())
+        Some(name_of(&self.choices[self.place_of(key)?]).into())
     }
 
     fn set(&mut self, key: &str, text: &str) -> Option<Result<(), String>> {
         let (takes, name) = (self.takes(key)?, text.replace('_', "-"));
         let named = (self.all()).find(|part| part.about().name.eq_ignore_ascii_case(&name));
-        let chosen = named.map(|part| self.choose(part));
+        let place = self.place_of(key)?;
+        let chosen = named.map(|part| self.choices[place] = (part, None));
         let guess = || did_you_mean(nearest(text, self.names()));
         Some(chosen.ok_or_else(|| format!("{}: it takes {takes}", guess())))
     }
 
     fn takes(&self, key: &str) -> Option<String> {
-        (key == P::KEY).then(|| format!("one of {}", Vec::from_iter(self.names()).join(", ")))
+        let names = || Vec::from_iter(self.names()).join(", ");
+        self.place_of(key).map(|_| format!("one of {}", names()))
     }
 
     fn parts(&self) -> Option<&dyn Parts> {

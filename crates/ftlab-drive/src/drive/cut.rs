@@ -227,9 +227,12 @@ impl Drive {
         };
         (power.cut_time, power.loss) = (None, Some(loss.clone()));
         self.idle.iter_mut().for_each(|idle| idle.since_ns = None);
+        // These have passed once already.
+        let future = self.future.take();
         for &(id, request) in interrupted {
             self.admit::<true>(id, request)?;
         }
+        self.future = future;
         Ok(loss)
     }
 }

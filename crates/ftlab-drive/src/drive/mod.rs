@@ -8,6 +8,7 @@ mod serve;
 use ftlab_core::settings::Settings;
 use ftlab_core::{Error, Op, Request, Result};
 use ftlab_ftl::buffer::in_front_of;
+use ftlab_ftl::gc::Future;
 use ftlab_ftl::{BATCH, Batch, Cached, Ftl, RECOVERY, SCHEME, Sizes, Status, Upcoming};
 use ftlab_nand::{Control, Flash, Lpn, Operation, Ppn, TIMING};
 use ftlab_timing::{Clock, Ticket};
@@ -35,6 +36,8 @@ pub struct Drive {
     queue: HostQueue,
     /// Only if there is work for idle time.
     idle: Option<Box<Idle>>,
+    /// Only if the placement policy goes by it.
+    future: Option<Future>,
     /// Whether there is any of those, a link, or slow requests to explain. The same source is
     /// compiled with and without them, as `EXTRAS` says.
     has_extras: bool,
@@ -50,9 +53,11 @@ impl Drive {
     pub fn new(settings: &Settings, filled: u64, verify: bool) -> Result<Self> {
         let mut settings = settings.clone();
         settings.fix_for_scheme();
-        let settings = &settings;
-        Self::check_settings(settings)?;
+        Self::check_settings(&settings)?;
         let geometry = settings.geometry()?;
+        let future =
+            Future::supply(&mut settings, &geometry).filter(|_| settings[SCHEME].collects());
+        let settings = &settings;
         let filled = filled.min(geometry.logical_pages());
         let power = Power::new(settings, &geometry)?;
         // It is the verifier that finds what a cut lost.
@@ -70,10 +75,15 @@ impl Drive {
         let idle = Idle::new(settings, &*ftl);
         let explains = settings[REPORT].slowest > 0;
         Ok(Self {
-            has_extras: verify || explains || idle.is_some() || settings[HOST].bandwidth.is_some(),
+            has_extras: verify
+                || explains
+                || idle.is_some()
+                || future.is_some()
+                || settings[HOST].bandwidth.is_some(),
             port: Port::new(settings, controller, &mut flash.timeline),
             queue: HostQueue::default(),
             idle,
+            future,
             ftl,
             flash,
             power,
@@ -83,6 +93,11 @@ impl Drive {
             served: 0,
             upcoming: Default::default(),
         })
+    }
+
+    /// Whoever brings the requests must tell it of them early.
+    pub fn future(&self) -> Option<&Future> {
+        self.future.as_ref()
     }
 
     /// Refuses settings that make no sense, whatever the trace.

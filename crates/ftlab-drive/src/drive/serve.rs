@@ -63,6 +63,9 @@ impl Drive {
         let Some(request) = HostRequest::new(request, sequence, self.flash.geometry()) else {
             return Ok((self.flush()?, 0));
         };
+        if EXTRAS && let Some(future) = &self.future {
+            future.window().pass(&request);
+        }
         let mut done = self.ftl.request(&mut self.flash, &request)?;
         self.flash.issue_reads()?;
         if request.fua

@@ -6,12 +6,14 @@
 mod adopt;
 mod allocator;
 mod collection;
+mod future;
 mod placement;
 mod pool;
 mod pools;
 mod provision;
 mod settings;
 mod space;
+mod streams;
 pub mod victim;
 mod wear;
 
@@ -21,7 +23,8 @@ use ftlab_core::settings::{AnyHandle, Part, Settings};
 pub use adopt::{Homeless, Image, Owners};
 pub use allocator::{ALLOCATION, Allocation, Allocator, NewPage};
 pub use collection::{Move, Relocate};
-pub use placement::{PLACEMENT, Placement, PlacementPolicy, Reclaimed};
+pub use future::Future;
+pub use placement::{GoesBy, PLACEMENT, Page, Placement, PlacementPolicy, Reclaimed, SEPARATION};
 pub use pools::Pools;
 pub use provision::{Needs, Provision};
 pub use settings::*;
@@ -41,6 +44,6 @@ pub fn register(settings: &mut Settings) -> Result<()> {
 }
 
 pub(crate) fn has_setting(key: &str) -> bool {
-    [Allocation::KEY, Victim::KEY, Placement::KEY].contains(&key)
+    [Allocation::KEY, Victim::KEY, Placement::KEY, SEPARATION].contains(&key)
         || TABLES.iter().any(|table| table.declares(key))
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::victim::{Among, Candidate, VictimPolicy};
 use super::wear::{ByWear, minds_wear};
-use super::{Provision, VICTIM};
+use super::{PLACEMENT, Provision};
 
 /// Data and translation pages fill separate segments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,7 +168,7 @@ impl Pool {
                 segment_pages,
                 rng,
             };
-            (settings[VICTIM].build)(settings, among)
+            (settings[PLACEMENT].victims)(settings, among)
         };
         Self {
             fresh: used..rows,
@@ -232,6 +232,8 @@ impl Pool {
             live: segment.live,
             dead: segment_pages as u32 - segment.live,
             erases: segment.erases,
+            stream: (segment.stream != Stream::MAP)
+                .then(|| segment.stream.index().saturating_sub(1)),
             sealed: segment.sealed,
             changed: age,
         };

@@ -5,8 +5,8 @@
 //! never holds so many segments that compacted translation pages and one free segment would not fit;
 //! and that with nothing left to collect, a pool is back above its reserve.
 //!
-//! Each further stream of copies can take a segment before any is freed, so the reserve is at least
-//! the number of open data segments.
+//! Each further stream of copies can take a segment before any is freed. So where a victim's copies
+//! may be split among streams, the reserve is at least the number of open data segments.
 
 use ftlab_core::settings::Settings;
 use ftlab_nand::Geometry;
@@ -18,6 +18,7 @@ use super::{GC, GcUnit, Levelling, PLACEMENT, VICTIM, WEAR};
 pub struct Needs {
     /// The placement policy's.
     pub streams: usize,
+    pub splits_victims: bool,
     /// Whether the victim policy may move a segment for its wear alone.
     pub minds_wear: bool,
     /// Translation pages, if the map is in flash.
@@ -28,6 +29,7 @@ impl Needs {
     pub fn of(settings: &Settings, map_pages: u64) -> Self {
         Self {
             streams: (settings[PLACEMENT].streams)(settings),
+            splits_victims: settings[PLACEMENT].splits_victims,
             minds_wear: settings[VICTIM].minds_wear,
             map_pages,
         }
@@ -79,7 +81,10 @@ impl Provision {
         let by_share = (gc.threshold * spare_segments + 1e-9) as u64;
         let levels = settings[WEAR].levelling == Levelling::Static;
         let open_data_segments = needs.streams as u64 + u64::from(levels);
-        let least = gc.floor.max(open_data_segments);
+        let least = gc.floor.max(match needs.splits_victims {
+            true => open_data_segments,
+            false => needs.streams.min(2) as u64 + u64::from(levels),
+        });
         // A paced victim uses up a segment before it frees one. Map updates, and moves for wear alone,
         // can take more than it frees, and need another to catch up in.
         let falls_behind = map_pages > 0 || levels || needs.minds_wear;

@@ -6,15 +6,14 @@ use ftlab_nand::{Cause, Content, Fill, Flash, Lpn, Owner, Ppn, Ticket, Tpn};
 
 use super::collection::{Collection, Collector};
 use super::pool::Stream;
-use super::{
-    ALLOCATION, Allocator, NewPage, PLACEMENT, PlacementPolicy, Pools, Provision, Relocate,
-};
+use super::streams::Streams;
+use super::{ALLOCATION, Allocator, NewPage, Pools, Provision, Relocate};
 use crate::Sender;
 
 pub struct Space {
     pub(super) pools: Pools,
     allocator: Option<Box<dyn Allocator>>,
-    pub(super) placement: Box<dyn PlacementPolicy>,
+    pub(super) streams: Streams,
     pub(super) collector: Collector,
 }
 
@@ -35,7 +34,7 @@ impl Space {
         Self {
             pools: Pools::new(settings, provision, fill),
             allocator: (settings[ALLOCATION].build)(settings, &geometry),
-            placement: (settings[PLACEMENT].build)(settings, &geometry),
+            streams: Streams::new(settings, &fill),
             collector: Collector::new(settings, &geometry, &provision, span),
         }
     }
@@ -50,7 +49,7 @@ impl Space {
 
     /// RAM that collection's own tables would take in a controller.
     pub fn ram_bytes(&self) -> u64 {
-        self.placement.ram_bytes()
+        self.streams.policy.ram_bytes()
     }
 
     /// Host pages that can still be written, spread evenly, without starting collection.
@@ -70,10 +69,11 @@ impl Space {
         (lpn, sender): (Lpn, Sender),
     ) -> Result<Ppn> {
         self.pools.age += 1;
-        let stream = match self.provision().streams {
-            1 => Stream::FIRST,
-            _ => Stream::data(self.placement.place_write(lpn, sender, &mut flash.tally)),
-        };
+        flash.tally.placed += 1;
+        if self.provision().streams > 1 {
+            return self.place_in_stream(flash, map, (lpn, sender));
+        }
+        let stream = Stream::FIRST;
         let pool = self.pool_for(Owner::Data(lpn), sender, stream);
         self.pools.pass_turn(pool, stream);
         if let Some(open) = self.pools[pool].open[stream.index()]
@@ -83,6 +83,39 @@ impl Space {
             return Ok(self.pools.place(pool, stream, open));
         }
         Collection::new(self, flash, map, pool).make_room(stream)
+    }
+
+    #[inline(never)]
+    fn place_in_stream(
+        &mut self,
+        flash: &mut Flash,
+        map: &mut impl Relocate,
+        page: (Lpn, Sender),
+    ) -> Result<Ppn> {
+        let number = self.streams.for_write(page, &self.pools, &mut flash.tally);
+        let stream = Stream::data(number);
+        let pool = self.pool_for(Owner::Data(page.0), page.1, stream);
+        self.pools.pass_turn(pool, stream);
+        let ppn = Collection::new(self, flash, map, pool).make_room(stream)?;
+        self.streams.note_write(page, number);
+        flash.tally.stream(number).written += 1;
+        Ok(ppn)
+    }
+
+    /// As [`Self::place_data`], for a page that recovery writes anew, which is no host write.
+    pub fn place_rescued(
+        &mut self,
+        flash: &mut Flash,
+        map: &mut impl Relocate,
+        lpn: Lpn,
+    ) -> Result<Ppn> {
+        let before = flash.tally.streams.clone();
+        let ppn = self.place_data(flash, map, (lpn, Sender::default()))?;
+        flash.tally.placed -= 1;
+        for (number, counts) in flash.tally.streams.iter_mut().enumerate() {
+            counts.written = before.get(number).map_or(0, |it| it.written);
+        }
+        Ok(ppn)
     }
 
     /// As [`Self::place_data`], for a translation page.

@@ -27,6 +27,9 @@ pub fn of(stats: &Stats, settings: &Settings, volumes: &[(String, u64)]) -> Valu
         let cache_bytes = entries.saturating_mul(settings[MAPPING].entry_size);
         json!({"entries": entries, "cache_bytes": cache_bytes, "miss_ratio": ratio})
     });
+    let lifetimes = locality.lifetimes().into_iter().map(|(pages, share)| {
+        json!({"pages": pages, "bytes": pages.saturating_mul(page_size), "dead_share": share})
+    });
     let volumes = (volumes.iter()).map(|(name, end)| json!({"name": name, "extent_bytes": end}));
     json!({
         "schema": SCHEMA,
@@ -68,6 +71,7 @@ pub fn of(stats: &Stats, settings: &Settings, volumes: &[(String, u64)]) -> Valu
         },
         "skew": {"top_1_percent": top_1, "top_10_percent": top_10, "top_20_percent": top_20},
         "miss_ratio_curve": curve.collect::<Vec<_>>(),
+        "page_lifetimes": lifetimes.collect::<Vec<_>>(),
         "volumes": volumes.collect::<Vec<_>>(),
         "warnings": null,
     })

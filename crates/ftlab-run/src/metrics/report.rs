@@ -32,6 +32,7 @@ pub struct Report {
     pub busy: Busy,
     pub flash: FlashCounts,
     pub write_amplification: Option<f64>,
+    pub placement: Option<super::PlacementUse>,
     pub mapping: Mapping,
     pub translation_us: TranslationTime,
     pub buffer: Option<Buffer>,

@@ -7,7 +7,7 @@ use ftlab_core::warning::{Code, Warning};
 use ftlab_core::{Error, Result};
 use ftlab_drive::Drive;
 use ftlab_ftl::buffer::BUFFER;
-use ftlab_ftl::gc::Placement;
+use ftlab_ftl::gc::{Placement, SEPARATION};
 use ftlab_ftl::{MAPPING, SCHEME, Sizes};
 
 use crate::config::{Budget, RAM, RamRest};
@@ -30,7 +30,7 @@ pub fn spend_ram(settings: &mut Settings) -> Result<Option<Warning>> {
         Some(Budget::Of(scheme)) => {
             let mut model = settings.clone();
             // Without the parts of this run's own scheme, so that all get the same budget.
-            model.reset(|it| ["buffer.size", Placement::KEY].contains(&it.key));
+            model.reset(|it| ["buffer.size", Placement::KEY, SEPARATION].contains(&it.key));
             model[SCHEME].choose(scheme);
             model.fix_for_scheme();
             ram_bytes(&model).map_err(|error| {

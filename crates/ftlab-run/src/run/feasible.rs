@@ -7,7 +7,7 @@ use ftlab_core::units::about;
 use ftlab_core::{Error, Result};
 use ftlab_drive::{CUT, HOST};
 use ftlab_ftl::buffer::BUFFER;
-use ftlab_ftl::gc::Owners;
+use ftlab_ftl::gc::{GoesBy, Owners};
 use ftlab_ftl::{MAPPING, SCHEME, Sizes};
 use ftlab_nand::{GEOMETRY, Geometry, PACKING, TIMING};
 
@@ -77,9 +77,10 @@ pub(super) fn check_spare(settings: &Settings, geometry: &Geometry) -> Result<()
             "the free reserve (gc.floor, gc.threshold, gc.paced), the open blocks and any map in flash"
         }
     };
+    let open = super::placement::open_blocks(settings).map_or(String::new(), |it| it + ". ");
     Err(Error::input(format!(
         "too little spare for {}: {:.1} of each plane's {} blocks, which can't hold {needs}. \
-         {remedy}",
+         {open}{remedy}",
         settings[SCHEME].name(),
         spare_pages as f64 / (geometry.planes() * geometry.pages_per_block()) as f64,
         geometry.rows()
@@ -199,6 +200,11 @@ impl Demand {
             true => (page_buffers * geometry.units_per_page()).min(self.changed_pages),
             false => 0,
         };
+        let placement_bytes = match super::placement::goes_by(settings) {
+            GoesBy::Nothing => 0.0,
+            GoesBy::Past => 17.0,
+            _ => 1.0,
+        };
         let (width, programmed) = (
             Packed::width(geometry.raw_pages()),
             changed_pages + changes * merged,
@@ -208,6 +214,7 @@ impl Demand {
             + unwritten(raw, width, programmed)
             + unwritten(raw / 64.0, 8, scattered)
             + unwritten(geometry.blocks() as f64, BLOCK_BYTES as u64, reached_blocks)
+            + table(logical, placement_bytes, scattered) * f64::from(placement_bytes > 0.0)
             + unprogrammed as f64 * IN_FLIGHT_PAGE_BYTES
             + table(raw, page_bytes, programmed)
             + touched(raw, scattered * 64.0) / 8.0

@@ -205,6 +205,7 @@ fn common_effective_spare(settings: &Settings) -> Option<f64> {
     let own = Needs::of(settings, translation::page_count(settings, &geometry));
     let neediest = Needs {
         streams: own.streams.max(3),
+        splits_victims: own.splits_victims || own.streams <= 3,
         minds_wear: true,
         ..own
     };

@@ -5,6 +5,7 @@ mod endurance;
 mod feasible;
 mod fit;
 mod memory;
+mod placement;
 mod plan;
 mod precondition;
 mod progress;
@@ -24,6 +25,7 @@ use ftlab_core::{Error, Result};
 use ftlab_drive::{Drive, HOST};
 use ftlab_ftl::Sizes;
 use ftlab_nand::GEOMETRY;
+use ftlab_schemes::STREAMS;
 use ftlab_synth::WORKLOAD;
 use serde_json::{Map, Value, json};
 
@@ -78,7 +80,9 @@ impl<'t> Run<'t> {
         settings[TRACE].region = placed.region;
         let geometry = settings.geometry()?;
         settings.check_address_size(&geometry)?;
+        placement::count_streams(&mut settings, &placed, &mut Pacer::new(progress))?;
         feasible::check_spare(&settings, &geometry)?;
+        warnings.extend(placement::costly_streams(&settings, &geometry));
         warnings.extend(budget::spend_ram(&mut settings)?);
         let reason =
             precondition::choose(&mut settings, &geometry, &placed, &mut Pacer::new(progress))?;
@@ -100,6 +104,7 @@ impl<'t> Run<'t> {
         let mut shown = settings.clone();
         (shown[TRACE], shown[WORKLOAD]) = (asked[TRACE].clone(), asked[WORKLOAD].shown(pattern));
         shown[START].precondition = asked[START].precondition;
+        shown[STREAMS] = asked[STREAMS].clone();
         if asked[TRACE].fit == Fit::Auto && settings[GEOMETRY].capacity != asked[GEOMETRY].capacity
         {
             // Without this, the size that the fit chose would pass for one that was given.

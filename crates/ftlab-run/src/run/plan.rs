@@ -67,6 +67,7 @@ impl Plan {
                 "{finished} of {counted} requests finished"
             )));
         }
+        super::placement::check_foreseen(&self.settings, drive.future())?;
         let mut report = self.report(drive, measured, prepared.aged.clone(), perf);
         report.verified_pages = verified_pages;
         let intervals = measured.sampler.intervals(drive.flash());
@@ -126,6 +127,7 @@ impl Plan {
             busy: Busy::of(&end.busy.since(&start.busy), span_ns),
             flash: counts,
             write_amplification: ratio(programmed, measured.host.counts().bytes_written),
+            placement: metrics::PlacementUse::of(settings, tally),
             mapping: Mapping {
                 hits: tally.mapping_hits,
                 misses: tally.mapping_misses,

@@ -10,6 +10,7 @@ use ftlab_nand::{PageCounts, TIMING};
 use ftlab_timing::{BusyTime, Clock};
 
 use super::Phase;
+use super::placement::Scout;
 use super::progress::Pacer;
 use super::trace::Placed;
 use crate::config::Starting;
@@ -126,7 +127,9 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         let mut samples = ram_sample_points(total - warmup).map(|counted| warmup + counted);
         let mut next_sample = samples.next().unwrap_or(u64::MAX);
         let mut work = 0;
+        let mut scout = Scout::new(self.drive.future(), placed)?;
         placed.for_each_batch(self.by_arrival, |mut requests, due| {
+            (scout.iter_mut()).try_for_each(|scout| scout.look_past(requests))?;
             let end = self.submitted + due as u64;
             while self.submitted < end {
                 let (before, issued) = (self.submitted, self.drive.flash().ledger().issued);

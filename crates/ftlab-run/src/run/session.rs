@@ -63,6 +63,7 @@ impl Session {
         if settings[START].precondition == Precondition::Auto {
             settings[START].precondition = Precondition::Fill;
         }
+        super::placement::prepare_for_session(settings)?;
         settings[WORKLOAD].requests = Some(settings[HOST].warmup + 1);
         let run = Run::new(&trace, &stand_in, verify, progress)?;
         let (replayer, prepared) =
@@ -149,7 +150,10 @@ impl Session {
             request.offset,
             request.size,
         ];
-        for byte in fields.into_iter().flat_map(u64::to_le_bytes) {
+        // Only where there is one, so that stored results keep their digests.
+        let sender = Some(u64::from(request.volume) << 8 | u64::from(request.hint));
+        let fields = fields.into_iter().chain(sender.filter(|&it| it > 0));
+        for byte in fields.flat_map(u64::to_le_bytes) {
             self.digest = (self.digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         }
         self.extent_bytes = self.extent_bytes.max(request.offset + request.size);

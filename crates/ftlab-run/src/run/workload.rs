@@ -82,6 +82,7 @@ fn stage(phase: &PhaseSettings, page_size: u64, capacity: u64) -> Result<Stage> 
         zipf_exponent,
         hot_share: given.hot_share,
         hot_traffic: given.hot_traffic,
+        hints: given.hints(phase.pattern),
     })
 }
 
@@ -115,6 +116,7 @@ fn stand_in(paper: &'static StandIn, settings: &Settings, capacity: u64) -> Resu
         zipf_exponent,
         hot_share: 0.0,
         hot_traffic: 0.0,
+        hints: given.hints(Pattern::StandIn(paper)),
     })
 }
 

@@ -3,8 +3,7 @@
 use ftlab_core::settings;
 use ftlab_core::settings::About;
 use ftlab_core::table::Lru;
-use ftlab_ftl::Sender;
-use ftlab_ftl::gc::{Placement, PlacementPolicy, Reclaimed};
+use ftlab_ftl::gc::{Page, Placement, PlacementPolicy, Reclaimed};
 use ftlab_nand::{Lpn, Tally};
 
 /// Table I of the paper.
@@ -20,10 +19,12 @@ settings!(HOT_TABLE: HotTableSettings, "weco." => {
 });
 
 pub const BY_HOT_TABLE: Placement = Placement {
-    about: About::new("weco", "Hot copies and cold ones are kept apart.").owning(&[&HOT_TABLE]),
-    streams: |_| 3,
     has_history: true,
-    build: |settings, _| Box::new(WecoTable::new(settings[HOT_TABLE].table_size)),
+    ..Placement::new(
+        About::new("weco", "Hot copies and cold ones are kept apart.").owning(&[&HOT_TABLE]),
+        |_| 3,
+        |settings, _| Box::new(WecoTable::new(settings[HOT_TABLE].table_size)),
+    )
 };
 
 /// WECO's hot page table.
@@ -66,13 +67,13 @@ impl WecoTable {
 }
 
 impl PlacementPolicy for WecoTable {
-    fn place_write(&mut self, lpn: Lpn, _: Sender, _: &mut Tally) -> usize {
-        self.note_write(lpn);
+    fn place_write(&mut self, page: Page, _: &mut Tally) -> usize {
+        self.note_write(page.lpn);
         0
     }
 
-    fn place_copy(&mut self, lpn: Lpn, _: Reclaimed, _: &mut Tally) -> usize {
-        if self.is_hot(lpn) { HOT } else { COLD }
+    fn place_copy(&mut self, page: Page, _: Reclaimed, _: &mut Tally) -> usize {
+        if self.is_hot(page.lpn) { HOT } else { COLD }
     }
 
     fn ram_bytes(&self) -> u64 {

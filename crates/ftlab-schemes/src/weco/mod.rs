@@ -11,7 +11,11 @@ use ftlab_ftl::Scheme;
 use crate::dftl::DFTL;
 use crate::page::PAGE;
 
-const PARTS: &[(&str, &str)] = &[("gc.victim", "weco"), ("gc.separation", "weco")];
+const PARTS: &[(&str, &str)] = &[
+    ("gc.victim", "weco"),
+    ("gc.separation", "weco"),
+    ("placement.policy", "none"),
+];
 
 pub const WECO_PAGE: Scheme = Scheme {
     about: PAGE.about.renamed(

@@ -192,6 +192,7 @@ mod tests {
             for (row, live, erases) in [(0, 32, 9), (1, 16, 19)] {
                 let (dead, sealed, changed) = (64 - live, 1, 0);
                 policy.update(&Candidate {
+                    stream: Some(0),
                     row,
                     live,
                     dead,

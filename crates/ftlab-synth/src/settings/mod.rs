@@ -2,12 +2,12 @@
 
 mod phases;
 
-use ftlab_core::settings::kinds::Size;
+use ftlab_core::settings::kinds::{Count, Size};
 use ftlab_core::settings::{Kind, Rule};
-use ftlab_core::{choices, settings};
+use ftlab_core::{Request, choices, settings};
 use serde_json::Value;
 
-use crate::{Pattern, StandIn};
+use crate::{Hints, Pattern, StandIn};
 
 pub use phases::{PhaseSettings, Phases};
 
@@ -60,6 +60,7 @@ impl Kind for SizeOrPercent {
     }
 }
 
+const HINT: Count = Count(0, Request::HIGHEST_HINT as u64);
 const TIMED: Rule = Rule::Needs("timing.enabled=true");
 const BY_ARRIVAL: Rule = Rule::Needs("host.replay=timed");
 
@@ -84,10 +85,17 @@ settings!(WORKLOAD: WorkloadSettings, "workload.", AfterAgeing => {
     /// The skew of `synth:zipf` and the stand-ins: rank r is drawn in proportion to 1/r to this
     /// power. `auto` is 0.99, or a stand-in's own.
     zipf_exponent: Option<f64> = "auto", auto(Number(0.0, 10.0));
-    /// The share of the span that is hot in `synth:hot-cold`.
+    /// The share of the span that is hot in `synth:hot-cold`, or that `workload.hot_hint` marks in
+    /// `synth:zipf`.
     hot_share: f64 = "0.2", SHARE;
     /// The share of requests that go to the hot part in `synth:hot-cold`.
     hot_traffic: f64 = "0.8", SHARE;
+    /// The placement hint of each write.
+    hint: u64 = "0", HINT;
+    /// The hint of hot writes instead, in `synth:hot-cold` and `synth:zipf`.
+    hot_hint: Option<u64> = "none", Or("none", HINT);
+    /// The share of writes that get the wrong one of those two hints.
+    wrong_hints: f64 = "0", SHARE;
     /// The phases of `synth:phases`: each a pattern, then the `workload.` settings that it
     /// changes, or `bytes` to move or `start` address.
     phases: Phases = "none", phases::PhaseList;
@@ -105,6 +113,15 @@ impl WorkloadSettings {
         )
     }
 
+    pub fn hints(&self, pattern: Pattern) -> Hints {
+        let hot = (self.hot_hint).filter(|_| matches!(pattern, Pattern::HotCold | Pattern::Zipf));
+        Hints {
+            plain: self.hint as u8,
+            hot: hot.map(|hint| hint as u8),
+            wrong: hot.map_or(0.0, |_| self.wrong_hints),
+        }
+    }
+
     /// As a result shows them. A stand-in's stay `auto`, so that they suit another stand-in too.
     pub fn shown(&self, pattern: Option<Pattern>) -> Self {
         let mut shown = self.clone();
@@ -118,7 +135,7 @@ impl WorkloadSettings {
 }
 
 /// Those that a phase may change.
-static BY_PHASE: [&str; 11] = [
+static BY_PHASE: [&str; 14] = [
     "workload.requests",
     "workload.size",
     "workload.span",
@@ -130,12 +147,23 @@ static BY_PHASE: [&str; 11] = [
     "workload.zipf_exponent",
     "workload.hot_share",
     "workload.hot_traffic",
+    "workload.hint",
+    "workload.hot_hint",
+    "workload.wrong_hints",
 ];
 
 /// Why a pattern has no use for the setting, if it has none.
-fn ignored_by(pattern: Pattern, key: &str) -> Option<&'static str> {
+fn ignored_by(given: &WorkloadSettings, pattern: Pattern, key: &str) -> Option<&'static str> {
     let is_stand_in = pattern.stand_in().is_some();
+    let marks_heat = given.hints(pattern).hot.is_some();
     match key.strip_prefix("workload.")? {
+        "hot_share" if marks_heat => None,
+        "hot_hint" if !matches!(pattern, Pattern::HotCold | Pattern::Zipf) => {
+            Some("it needs synth:hot-cold or synth:zipf")
+        }
+        "wrong_hints" if !marks_heat => {
+            Some("it needs workload.hot_hint, and synth:hot-cold or synth:zipf")
+        }
         "size" | "read_ratio" | "trim_ratio" | "flush_ratio" if is_stand_in => {
             Some("a stand-in keeps its trace's sizes and mix")
         }
@@ -152,7 +180,7 @@ impl WorkloadSettings {
     /// Why one of these settings plays no part in a workload of this pattern, if it plays none.
     pub fn unused(&self, pattern: Pattern, key: &str) -> Option<&'static str> {
         if pattern != Pattern::Phases {
-            return ignored_by(pattern, key);
+            return ignored_by(self, pattern, key);
         }
         let phases = self.by_phase().unwrap_or_default();
         (BY_PHASE.contains(&key) && !phases.iter().any(|phase| phase.inherits(key)))

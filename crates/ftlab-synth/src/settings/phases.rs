@@ -122,6 +122,12 @@ impl PhaseSettings {
             let (name, value) = word.split_once('=').unwrap_or((word, ""));
             phase.set(name, value)?;
         }
+        for key in &phase.own_keys {
+            if let Some(why) = ignored_by(&phase.settings, pattern, key) {
+                let name = key.trim_start_matches("workload.");
+                return Err(format!("{name} has no effect, since {why}; leave it out"));
+            }
+        }
         if phase.sets("workload.bytes") && phase.sets("workload.requests") {
             return Err("it has both bytes and requests; leave one out".into());
         }
@@ -130,9 +136,6 @@ impl PhaseSettings {
 
     fn set(&mut self, name: &str, value: &str) -> std::result::Result<(), String> {
         let key = format!("workload.{name}");
-        if let Some(why) = ignored_by(self.pattern, &key).filter(|_| name != "phases") {
-            return Err(format!("{name} has no effect, since {why}; leave it out"));
-        }
         let outcome = match name {
             "start" => Sectors(0, 1 << 48)
                 .read(value)
@@ -156,7 +159,7 @@ impl PhaseSettings {
     /// Whether the workload's own value of the setting plays a part in this phase.
     pub(super) fn inherits(&self, key: &str) -> bool {
         let is_replaced = self.sets(key) || key == "workload.requests" && self.bytes.is_some();
-        !is_replaced && ignored_by(self.pattern, key).is_none()
+        !is_replaced && ignored_by(&self.settings, self.pattern, key).is_none()
     }
 }
 

@@ -1,9 +1,10 @@
-//! Footprint, skew and the miss-ratio curve, from each page's accesses.
+//! Footprint, skew, lifetimes and the miss-ratio curve, from each page's accesses.
 //!
 //! Past a limit, only the pages whose hash is low are followed, each standing for several (SHARDS:
 //! Waldspurger, Park, Garthwaite and Ahmad, FAST 2015). A sample may miss the few hottest pages, so
 //! it only estimates what the many cold ones add up to, against the exact total.
 
+use ftlab_core::Op;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -18,6 +19,8 @@ struct Page {
     accesses: u64,
     ticket: u32,
     written: bool,
+    /// The count of page writes at its last, or 0 if it holds no data.
+    born: u64,
 }
 
 pub struct Locality {
@@ -32,6 +35,9 @@ pub struct Locality {
     first_hits: Vec<u64>,
     /// Of all pages, followed or not.
     pub accesses: u64,
+    writes: u64,
+    /// Written pages that died after at most 1, 2, 4 and so on further page writes.
+    deaths: [u64; 65],
 }
 
 impl Locality {
@@ -48,11 +54,15 @@ impl Locality {
             first_hits: vec![0; sizes.len() + 1],
             sizes,
             accesses: 0,
+            writes: 0,
+            deaths: [0; 65],
         }
     }
 
-    pub(super) fn access(&mut self, volume: u32, page: u64, is_write: bool) {
+    pub(super) fn access(&mut self, volume: u32, page: u64, op: Op) {
+        let is_write = op == Op::Write;
         self.accesses += 1;
+        self.writes += u64::from(is_write);
         let hash = xxh3_64(&(u128::from(volume) << 64 | u128::from(page)).to_le_bytes());
         if hash.leading_zeros() < self.halvings {
             return;
@@ -65,6 +75,7 @@ impl Locality {
             accesses: 0,
             ticket: 0,
             written: false,
+            born: 0,
         });
         let first_hit = if page.accesses == 0 {
             self.sizes.len()
@@ -76,6 +87,11 @@ impl Locality {
         page.ticket = self.stack.push();
         page.accesses += 1;
         page.written |= is_write;
+        if op != Op::Read {
+            let born = std::mem::replace(&mut page.born, self.writes * u64::from(is_write));
+            let power = (self.writes - born).next_power_of_two().ilog2();
+            self.deaths[power as usize] += u64::from(born > 0) << self.halvings;
+        }
         if self.pages.len() > self.most_tracked {
             self.halve();
         }
@@ -134,6 +150,24 @@ impl Locality {
             .collect()
     }
 
+    /// Page writes, rising by powers of two, and the share of written pages that are overwritten or
+    /// trimmed within so many. The last is at least as long as the trace.
+    pub fn lifetimes(&self) -> Vec<(u64, f64)> {
+        let live = self.pages.values().filter(|page| page.born > 0).count() as u64;
+        let dead_within = |power: usize| {
+            let later = self.deaths[power + 1..].iter().sum::<u64>() + live * self.sampling();
+            (
+                1 << power,
+                1.0 - (later as f64 / self.writes as f64).min(1.0),
+            )
+        };
+        let powers = 0..=self.writes.next_power_of_two().ilog2() as usize;
+        powers
+            .filter(|_| self.writes > 0)
+            .map(dead_within)
+            .collect()
+    }
+
     fn share(&self, accesses: u64) -> f64 {
         (accesses as f64 / self.accesses.max(1) as f64).min(1.0)
     }
@@ -157,7 +191,7 @@ mod tests {
     fn measured(pages: &[u64], most_tracked: usize) -> Locality {
         let mut locality = Locality::new(100, most_tracked);
         for &page in pages {
-            locality.access(0, page, page % 2 == 0);
+            locality.access(0, page, [Op::Write, Op::Read][page as usize % 2]);
         }
         locality
     }

@@ -67,8 +67,13 @@ impl Stats {
         self.whole_pages += u64::from(is_aligned && pages.end * self.page_size == end);
         self.gaps.add(request.arrival_ns);
         for page in pages {
-            self.locality
-                .access(request.volume, page, request.op == Op::Write);
+            // A trim leaves alone a page that it covers in part.
+            let bytes = page * self.page_size..(page + 1) * self.page_size;
+            let op = match request.op {
+                Op::Trim if bytes.start < request.offset || bytes.end > end => Op::Read,
+                op => op,
+            };
+            self.locality.access(request.volume, page, op);
         }
     }
 }

@@ -76,17 +76,20 @@ pub struct Writer<W> {
     /// Whether a table has a column for the FUA flag.
     holds_fua: bool,
     unflagged: u64,
+    /// The same for placement hints.
+    holds_hints: bool,
+    unhinted: u64,
 }
 
 impl<W: Write> Writer<W> {
     /// `labels` are those of the volumes, and `synthetic` is the name of a generated workload.
-    /// `has_fua` says whether any request will have that flag.
+    /// `has_fua` says whether any request will have that flag, and `has_hints` a hint.
     pub fn new(
         out: W,
         target: Target,
         labels: &[String],
         synthetic: Option<&str>,
-        has_fua: bool,
+        (has_fua, has_hints): (bool, bool),
     ) -> io::Result<Self> {
         let mut writer = Writer {
             out,
@@ -101,12 +104,18 @@ impl<W: Write> Writer<W> {
             trims: 0,
             holds_fua: has_fua && target == Target::Table,
             unflagged: 0,
+            holds_hints: has_hints && target == Target::Table,
+            unhinted: 0,
         };
         match target {
             Target::Table => {
                 let source = if synthetic.is_some() { ",source" } else { "" };
                 let fua = if has_fua { ",fua" } else { "" };
-                writeln!(writer.out, "arrival_ns,op,offset,size,volume{fua}{source}")?;
+                let hint = if has_hints { ",hint" } else { "" };
+                writeln!(
+                    writer.out,
+                    "arrival_ns,op,offset,size,volume{fua}{hint}{source}"
+                )?;
             }
             Target::Fio => {
                 writeln!(writer.out, "fio version 3 iolog")?;
@@ -131,16 +140,22 @@ impl<W: Write> Writer<W> {
         self.written += 1;
         self.trims += u64::from(request.op == Op::Trim);
         self.unflagged += u64::from(request.fua && !self.holds_fua);
+        self.unhinted += u64::from(request.hint > 0 && !self.holds_hints);
 
         let (out, mark) = (&mut self.out, &self.mark);
         let volume = &self.names.written[request.volume as usize];
         let (op, is_read, sector) = (request.op.name(), request.op == Op::Read, offset / SECTOR);
         match self.target {
-            Target::Table if self.holds_fua => {
-                let fua = u8::from(request.fua);
-                writeln!(out, "{time},{op},{offset},{size},{volume},{fua}{mark}")
+            Target::Table => {
+                write!(out, "{time},{op},{offset},{size},{volume}")?;
+                if self.holds_fua {
+                    write!(out, ",{}", u8::from(request.fua))?;
+                }
+                if self.holds_hints {
+                    write!(out, ",{}", request.hint)?;
+                }
+                writeln!(out, "{mark}")
             }
-            Target::Table => writeln!(out, "{time},{op},{offset},{size},{volume}{mark}"),
             Target::Spc => {
                 let (op, seconds, ns) = (&op[..1], time / NS_IN_S, time % NS_IN_S);
                 writeln!(out, "{volume},{sector},{size},{op},{seconds}.{ns:09}{mark}")
@@ -193,6 +208,11 @@ impl<W: Write> Writer<W> {
         if let count @ 1.. = self.unflagged {
             losses.push(format!(
                 "{name} has no FUA flag: wrote {count} of the writes without it. parquet keeps it."
+            ));
+        }
+        if let count @ 1.. = self.unhinted {
+            losses.push(format!(
+                "{name} has no hints: wrote {count} of the writes without theirs. parquet keeps them."
             ));
         }
         if let count @ 1.. = self.widened {

@@ -189,6 +189,7 @@ impl Raw {
         let has = |flag: u16| flags & flag != 0;
         let notes = Notes {
             aside: None,
+            hint: 0,
             pre_flush: has(FLUSH),
             fua: has(FUA),
         };

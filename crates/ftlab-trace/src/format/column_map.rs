@@ -4,8 +4,8 @@ use std::fmt;
 
 use ftlab_core::Op;
 
-const KEYS: [&str; COLUMNS] = ["time", "op", "offset", "size", "volume", "fua"];
-pub(super) const COLUMNS: usize = 6;
+const KEYS: [&str; COLUMNS] = ["time", "op", "offset", "size", "volume", "fua", "hint"];
+pub(super) const COLUMNS: usize = 7;
 const OPS: [Op; 4] = [Op::Read, Op::Write, Op::Trim, Op::Flush];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,7 +47,7 @@ impl ColumnMap {
         (map != ColumnMap::default()).then_some(map)
     }
 
-    /// The name or number given for each of time, op, offset, size, volume and fua.
+    /// The name or number given for each of time, op, offset, size, volume, fua and hint.
     pub(super) fn columns(&self) -> [Option<&str>; COLUMNS] {
         self.columns.each_ref().map(Option::as_deref)
     }

@@ -127,6 +127,7 @@ pub(crate) struct Notes {
     /// The cache is flushed before it.
     pub pre_flush: bool,
     pub fua: bool,
+    pub hint: u8,
 }
 
 impl Notes {
@@ -135,10 +136,10 @@ impl Notes {
     pub(super) fn of_rwbs(flags: &[u8]) -> Notes {
         let is = |flag: &u8, letter: u8| flag.eq_ignore_ascii_case(&letter);
         Notes {
-            aside: None,
             pre_flush: flags.first().is_some_and(|flag| is(flag, b'F'))
                 || flags.iter().any(|flag| is(flag, b'B')),
             fua: flags.iter().skip(1).any(|flag| is(flag, b'F')),
+            ..Notes::default()
         }
     }
 }

@@ -248,7 +248,7 @@ impl Sink<'_> {
         }
         batch.push(Request {
             fua: notes.fua && record.op == Op::Write,
-            ..record.request(volume, hint)
+            ..record.request(volume, hint | notes.hint)
         });
         Ok(())
     }

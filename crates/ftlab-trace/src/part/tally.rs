@@ -12,6 +12,7 @@ pub(crate) struct Tally {
     pub counts: [u64; 4],
     pub bytes: [u64; 4],
     pub has_fua: bool,
+    pub has_hints: bool,
     first_ns: Option<u64>,
     /// The earliest and latest time of all, and of the requests that carry data.
     pub all_ns: (u64, u64),
@@ -30,6 +31,7 @@ impl Default for Tally {
             counts: [0; 4],
             bytes: [0; 4],
             has_fua: false,
+            has_hints: false,
             first_ns: None,
             all_ns: (u64::MAX, 0),
             data_ns: (u64::MAX, 0),
@@ -81,7 +83,7 @@ impl Tally {
     fn count(&mut self, chunk: &[Request], first_ns: u64, encoded: &mut [[[u8; 8]; 4]]) -> usize {
         // A request has at most 2^48 bytes, so a chunk's count can ride above its bytes.
         const ONE: u64 = 1 << 56;
-        let (mut sums, mut done, mut has_fua) = ([0; 4], 0, false);
+        let (mut sums, mut done, mut has_fua, mut hints) = ([0; 4], 0, false, 0);
         let (appearances, volumes) = (&self.appearances[..], &mut self.volumes[..]);
         for (request, bytes) in chunk.iter().zip(encoded) {
             let &Request { offset, size, .. } = request;
@@ -100,9 +102,11 @@ impl Tally {
             let time_ns = request.arrival_ns.wrapping_sub(first_ns);
             *bytes = [time_ns, offset, size, kind].map(u64::to_le_bytes);
             has_fua |= request.fua;
+            hints |= request.hint;
             done += 1;
         }
         self.has_fua |= has_fua;
+        self.has_hints |= hints > 0;
         for (op, sum) in sums.into_iter().enumerate() {
             self.counts[op] += sum / ONE;
             self.bytes[op] = self.bytes[op].saturating_add(sum % ONE);

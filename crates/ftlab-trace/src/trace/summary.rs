@@ -32,6 +32,7 @@ pub struct Summary {
     pub bytes_written: u64,
     /// Whether any write has the FUA flag.
     pub has_fua: bool,
+    pub has_hints: bool,
     /// From the first read, write or trim to the last.
     pub span_ns: u64,
     /// The tick over which requests that shared a timestamp were spread, if any was.
@@ -95,6 +96,7 @@ impl Summary {
             bytes_read: tally.bytes[Op::Read as usize],
             bytes_written: tally.bytes[Op::Write as usize],
             has_fua: tally.has_fua,
+            has_hints: tally.has_hints,
             span_ns: tally.span_ns(),
             tick_ns: None,
             restarts: 0,

@@ -79,8 +79,8 @@ impl<M: Relocate> Collection<'_, M> {
             if has_learnt && self.flash.live_owner(from).is_none() {
                 return Ok(None);
             }
-            let (placement, tally) = (&mut self.space.placement, &mut self.flash.tally);
-            let asked = || Stream::data(placement.place_copy(lpn, victim.reclaimed, tally));
+            let (streams, tally) = (&mut self.space.streams, &mut self.flash.tally);
+            let asked = || Stream::data(streams.for_copy(lpn, victim.reclaimed, tally));
             stream = victim.stream.unwrap_or_else(asked);
             self.open_data(stream)?;
         }

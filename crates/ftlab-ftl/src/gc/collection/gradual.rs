@@ -121,6 +121,7 @@ impl<M: Relocate> Collection<'_, M> {
             victim.position += 1;
             if let Some((from, moved)) = copied {
                 victim.done += 1;
+                self.note_copies(&victim.withdrawn, &[moved]);
                 if is_deferred {
                     // Allocation's limits count each logical page once.
                     self.space.pools[self.pool].live[Class::Data as usize] -= 1;

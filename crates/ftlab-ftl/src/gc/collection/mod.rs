@@ -117,6 +117,8 @@ struct Withdrawn {
     reclaimed: Reclaimed,
     /// Where all of its copies go, if they go together.
     stream: Option<Stream>,
+    /// That stream's number, if the placement policy chose it.
+    chosen: Option<usize>,
 }
 
 impl<'a, M: Relocate> Collection<'a, M> {
@@ -162,7 +164,9 @@ impl<'a, M: Relocate> Collection<'a, M> {
     fn open_data(&mut self, stream: Stream) -> Result<()> {
         if self.space.pools[self.pool].open[stream.index()].is_none() {
             while self.space.pools[self.pool].free <= 1 && self.collect_map()? {}
-            self.space.pools.open_segment(self.pool, stream)?;
+            let Space { pools, streams, .. } = &mut *self.space;
+            let row = pools.open_segment(self.pool, stream)?.row;
+            streams.note_opened(pools, (self.pool, row), stream);
         }
         Ok(())
     }
@@ -250,17 +254,24 @@ impl<'a, M: Relocate> Collection<'a, M> {
 
     fn withdraw(&mut self, row: u32, levelling: bool) -> Withdrawn {
         let segment = self.space.pools.withdraw(self.pool, row);
-        let (class, provision) = (segment.stream.class(), &self.space.pools.provision);
-        let reclaimed = Reclaimed {
-            stream: segment.stream.number(provision),
-            live: segment.live,
-        };
-        let (placement, tally) = (&mut self.space.placement, &mut self.flash.tally);
+        let Space { pools, streams, .. } = &mut *self.space;
+        let (class, tally) = (segment.stream.class(), &mut self.flash.tally);
+        let reclaimed = streams.reclaimed(pools, (self.pool, row.into()), &segment);
+        let mut chosen = None;
         let stream = match class {
             Class::Map => Some(Stream::MAP),
-            Class::Data if levelling => Some(Stream::levelled(provision)),
-            Class::Data if provision.streams == 1 => Some(Stream::FIRST),
-            Class::Data => placement.place_victim(reclaimed, tally).map(Stream::data),
+            Class::Data if levelling => Some(Stream::levelled(&pools.provision)),
+            Class::Data => {
+                let counts = tally.stream(reclaimed.stream);
+                counts.victims += 1;
+                counts.victims_live += u64::from(reclaimed.live);
+                counts.victims_dead += u64::from(reclaimed.dead);
+                chosen = match pools.provision.streams {
+                    1 => Some(0),
+                    _ => streams.policy.place_victim(reclaimed, tally),
+                };
+                chosen.map(Stream::data)
+            }
         };
         let cause = match class {
             _ if levelling => Cause::WearLevelling,
@@ -273,6 +284,13 @@ impl<'a, M: Relocate> Collection<'a, M> {
             cause,
             reclaimed,
             stream,
+            chosen,
+        }
+    }
+
+    fn note_copies(&mut self, victim: &Withdrawn, moves: &[Move]) {
+        if victim.class == Class::Data {
+            (self.space.streams).note_copies(moves, victim.chosen, &mut self.flash.tally);
         }
     }
 
@@ -282,6 +300,7 @@ impl<'a, M: Relocate> Collection<'a, M> {
         let mut moves = std::mem::take(&mut self.space.collector.moves[victim.class as usize]);
         moves.clear();
         self.copy_all(&victim, &mut moves)?;
+        self.note_copies(&victim, &moves);
         self.map.relocate(self.space, self.flash, &mut moves)?;
         self.space.collector.moves[victim.class as usize] = moves;
         if victim.class == Class::Data {

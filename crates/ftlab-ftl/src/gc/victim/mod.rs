@@ -40,6 +40,7 @@ impl Part for Victim {
 }
 
 /// What one copy of a policy chooses among. A pool has two: for all its segments, and for the map's.
+#[derive(Clone)]
 pub struct Among {
     pub pool: u64,
     pub rows: u64,
@@ -56,6 +57,8 @@ pub struct Candidate {
     pub live: u32,
     pub dead: u32,
     pub erases: u32,
+    /// The placement policy's stream that filled it, unless it is the map's.
+    pub stream: Option<usize>,
     /// Rises in the order in which the pool's segments became full, from 1.
     pub sealed: u64,
     /// The count of host page writes when it became full or last lost a page.

@@ -12,7 +12,7 @@ use super::page_table::PageTable;
 use super::translation::{Change, TranslationPages};
 use super::{PageMap, PageMapped};
 use crate::gc::Homeless;
-use crate::{Recovery, RecoverySettings, Sender};
+use crate::{Recovery, RecoverySettings};
 use survey::{Found, probe_blocks};
 
 /// Where a scheme's whole map is kept.
@@ -199,7 +199,7 @@ impl<M: PageMap> PageMapped<M> {
                 stale.insert(owner.number());
                 continue;
             };
-            let to = self.place(flash, lpn, Sender::default())?;
+            let to = self.space.place_rescued(flash, &mut self.map, lpn)?;
             let programmed =
                 (self.space).program(flash, to, (owner, content), Cause::Recovery, read)?;
             flash.timeline.gather(&mut written, programmed);

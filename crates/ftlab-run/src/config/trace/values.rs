@@ -75,7 +75,7 @@ impl Kind for Mapping {
     }
 
     fn takes(&self) -> String {
-        "KEY=COLUMN for time, op, offset, size, volume and fua, each at most once, and KEY=CODE for \
+        "KEY=COLUMN for time, op, offset, size, volume, fua and hint, each at most once, and KEY=CODE for \
          each code of read, write, trim and flush, with commas"
             .into()
     }

@@ -52,7 +52,7 @@ impl Ageing<'_, '_> {
     /// Gives the bytes that it wrote.
     #[inline]
     fn serve_next(&mut self, draws: &mut Draws) -> Result<u64> {
-        let upcoming = draws.upcoming(self.pacer)?;
+        let upcoming = draws.upcoming(self.drive.future(), self.pacer)?;
         self.drive.prefetch(&upcoming[1..]);
         let request = upcoming[0];
         draws.advance();

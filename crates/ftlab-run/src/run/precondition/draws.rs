@@ -1,6 +1,9 @@
 //! The requests that age a drive and warm its caches: the workload's own kind, without end.
 
+use std::collections::VecDeque;
+
 use ftlab_core::{Op, Request, Result, Rng};
+use ftlab_ftl::gc::Future;
 use ftlab_synth::{Pattern, Workload};
 use ftlab_trace::Source;
 
@@ -20,6 +23,10 @@ pub(super) struct Draws<'a> {
     /// The latest batch, and how much of it has been given out.
     batch: Vec<Request>,
     given: usize,
+    /// Whether a pass over the trace goes on after that batch.
+    goes_on: bool,
+    /// The same for later batches, if they are drawn early for a drive that foresees them.
+    ahead: VecDeque<(Vec<Request>, bool)>,
     /// Whether trims are given as reads, which find the same entries and leave the drive full.
     pub spares_data: bool,
 }
@@ -46,6 +53,8 @@ impl<'a> Draws<'a> {
             kind,
             batch: Vec::new(),
             given: 0,
+            goes_on: false,
+            ahead: VecDeque::new(),
             spares_data: false,
         }
     }
@@ -81,9 +90,12 @@ impl<'a> Draws<'a> {
 
     /// The requests to come, at least one. [`Self::advance`] moves past the first.
     #[inline]
-    pub fn upcoming(&mut self, pacer: &mut Pacer) -> Result<&[Request]> {
+    pub fn upcoming(&mut self, future: Option<&Future>, pacer: &mut Pacer) -> Result<&[Request]> {
         while self.given == self.batch.len() {
-            self.refill(pacer)?;
+            match future {
+                Some(future) => self.refill_from_ahead(future, pacer)?,
+                None => self.refill(pacer)?,
+            }
         }
         Ok(&self.batch[self.given..])
     }
@@ -100,9 +112,28 @@ impl<'a> Draws<'a> {
     pub fn is_within_pass(&self) -> bool {
         match &self.kind {
             Kind::Uniform(_) => false,
-            Kind::Shuffled(shuffle) => self.given < self.batch.len() || shuffle.is_within_pass(),
+            Kind::Shuffled(_) => self.given < self.batch.len() || self.goes_on,
             Kind::Generated { pass, drawn, .. } => !drawn.is_multiple_of(*pass),
         }
+    }
+
+    fn refill_from_ahead(&mut self, future: &Future, pacer: &mut Pacer) -> Result<()> {
+        let mut window = future.window();
+        if self.ahead.is_empty() {
+            window.restart();
+        }
+        // A workload of hardly any writes would be drawn for ever.
+        let most = window.reach() as usize / 16 + 2;
+        while self.ahead.len() < 2
+            || self.ahead.len() < most && !window.has_heard(window.horizon(&self.ahead[0].0))
+        {
+            self.refill(pacer)?;
+            window.tell(&self.batch);
+            (self.ahead).push_back((std::mem::take(&mut self.batch), self.goes_on));
+        }
+        (self.batch, self.goes_on) = self.ahead.pop_front().unwrap_or_default();
+        self.given = 0;
+        Ok(())
     }
 
     fn refill(&mut self, pacer: &mut Pacer) -> Result<()> {
@@ -115,7 +146,10 @@ impl<'a> Draws<'a> {
                 size: filled.page_size,
                 ..Request::BLANK
             })),
-            Kind::Shuffled(shuffle) => shuffle.draw(batch, BATCH, rng, pacer)?,
+            Kind::Shuffled(shuffle) => {
+                shuffle.draw(batch, BATCH, rng, pacer)?;
+                self.goes_on = shuffle.is_within_pass();
+            }
             Kind::Generated { source, .. } => {
                 source.next_batch(batch)?;
                 self.placed.place(batch);

@@ -13,7 +13,7 @@ use ftlab_core::settings::Settings;
 use ftlab_core::warning::Warning;
 use ftlab_drive::Drive;
 use ftlab_ftl::buffer::BUFFER;
-use ftlab_ftl::gc::{GC, Image, PLACEMENT, VICTIM, minds_wear};
+use ftlab_ftl::gc::{GC, GoesBy, Image, PLACEMENT, VICTIM, minds_wear};
 use ftlab_ftl::{MapHome, SCHEME};
 use serde_json::json;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
@@ -42,6 +42,8 @@ fn obstacle(settings: &Settings) -> Option<String> {
         ))
     } else if settings[VICTIM].is_supplied() || settings[PLACEMENT].is_supplied() {
         Some("no setting says what a policy given as a function does".into())
+    } else if settings[PLACEMENT].goes_by != GoesBy::Nothing {
+        Some("a shared drive does not record which stream took each page".into())
     } else if scheme.map_home == MapHome::Flash && minds_wear(settings) {
         Some(
             "collection goes by wear, and the page map's drive has none from a map in flash".into(),

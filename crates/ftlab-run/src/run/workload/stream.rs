@@ -5,6 +5,7 @@ use ftlab_core::warning::{Code, Warning};
 use ftlab_core::{Request, Result};
 use ftlab_drive::{HOST, Replay};
 use ftlab_nand::TIMING;
+use ftlab_synth::{Hints, Stage};
 use ftlab_trace::{Layout, TraceFile};
 
 use crate::config::{Config, Fit, TRACE};
@@ -123,6 +124,13 @@ impl Requests<'_> {
     /// The name of the workload, if it is generated.
     pub fn synthetic(&self) -> Option<&'static str> {
         Some(self.placed.workload()?.pattern.name())
+    }
+
+    /// Whether any write may have a placement hint.
+    pub fn has_hints(&self) -> bool {
+        let is_hinted = |stage: &Stage| stage.hints != Hints::default();
+        (self.placed.summary()).is_some_and(|summary| summary.has_hints)
+            || (self.placed.workload()).is_some_and(|it| it.stages().iter().any(is_hinted))
     }
 
     /// Each volume's label, and one past its highest byte.

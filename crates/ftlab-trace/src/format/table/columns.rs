@@ -2,7 +2,7 @@
 
 use std::time::UNIX_EPOCH;
 
-use ftlab_core::Op;
+use ftlab_core::{Op, Request};
 
 use super::filter;
 use super::thousands::{Thousands, ungrouped};
@@ -18,6 +18,7 @@ pub const OFFSET: usize = 2;
 pub const SIZE: usize = 3;
 pub const VOLUME: usize = 4;
 const FUA: usize = 5;
+const HINT: usize = 6;
 
 const LONGEST_VOLUME: usize = 255;
 
@@ -54,6 +55,9 @@ impl Columns {
         let at = |role: usize| self.at[role].unwrap_or_default();
         let (op, mut notes) = op(row, at(OP), map)?;
         notes.fua |= self.at[FUA].map_or(Ok(false), |at| flag(row, at))?;
+        if let Some(at) = self.at[HINT].filter(|_| op == Op::Write) {
+            notes.hint = hint(row, at)?;
+        }
         let time_ns = self.at[TIME].map_or(Ok(0), |at| self.time_ns(row, at))?;
         let place = self.at[VOLUME].map_or(Ok(Place::Number(0)), |at| volume(row, at))?;
         let record = row.within_limits(match op {
@@ -170,6 +174,17 @@ fn flag(row: &Row, at: usize) -> Parsed<bool> {
         text if is_one_of(text, "1 1.0 true yes") => Ok(true),
         text if text.is_empty() || is_one_of(text, "0 0.0 false no") => Ok(false),
         _ => Err(row.fault(at, "is not 1, 0, true or false. Correct it.")),
+    }
+}
+
+fn hint(row: &Row, at: usize) -> Parsed<u8> {
+    match number::whole(row.fields.get(at)) {
+        Ok(hint) if hint <= Request::HIGHEST_HINT.into() => Ok(hint as u8),
+        _ if row.fields.get(at).is_empty() => Ok(0),
+        _ => Err(row.fault(
+            at,
+            "is not a whole number from 0 to 250. Correct it, or give hint=none in trace.columns.",
+        )),
     }
 }
 

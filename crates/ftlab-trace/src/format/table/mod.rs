@@ -50,7 +50,8 @@ const SEPARATORS: [u8; 5] = *b";\t|, ";
 /// A header that leaves no doubt: it has the time in nanoseconds, or no column that could be one.
 fn announces(fields: Fields) -> bool {
     let has = |name| words(fields.line()).any(|word| is_one_of(word, name));
-    let timeless = || words(fields.line()).all(|word| is_one_of(word, "op offset size volume fua"));
+    let timeless =
+        || words(fields.line()).all(|word| is_one_of(word, "op offset size volume fua hint"));
     !fields.is_empty()
         && has("op")
         && has("offset")

@@ -18,6 +18,7 @@ pub const ROLES: [(Column, &str); COLUMNS] = [
     (Column::new("size", Role::Size), "size"),
     (Column::new("volume", Role::Device), "volume"),
     (Column::new("fua", Role::Flag), "fua"),
+    (Column::new("hint", Role::Flag), "hint"),
 ];
 
 /// Names that leave no doubt, unless another column may be the same thing.
