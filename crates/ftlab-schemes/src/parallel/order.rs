@@ -138,7 +138,7 @@ mod tests {
                 match found {
                     Some(slot) => self.order.touch(slot, &entry),
                     None => {
-                        self.order.insert(self.pages.held() as Slot, &entry);
+                        self.order.insert(self.pages.len() as Slot, &entry);
                         self.pages.push(page);
                     }
                 }
