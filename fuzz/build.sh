@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds a fuzzer, `read` (the default), `device` or `settings`, with libFuzzer's coverage counters, and prints its path.
+# Builds a fuzzer, `read` (the default), `jobs`, `device` or `settings`, with libFuzzer's coverage counters, and prints its path.
 # No sanitizer is needed, as the readers have no unsafe code; so stable Rust will do.
 set -eu
 cd "$(dirname "$0")"

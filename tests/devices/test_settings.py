@@ -6,7 +6,18 @@ from pathlib import Path
 import ftlab
 import pytest
 from helpers import SCHEMES, WARNINGS, catalog, without
-from setting_rows import ageing, background, dies, hybrid, placement, report, trace, units, workload
+from setting_rows import (
+    ageing,
+    background,
+    dies,
+    hybrid,
+    placement,
+    report,
+    tenants,
+    trace,
+    units,
+    workload,
+)
 
 BASE = {
     "precondition": "fill",
@@ -124,6 +135,7 @@ ROWS = {
     **dies.ROWS,
     **units.ROWS,
     **placement.ROWS,
+    **tenants.ROWS,
 }
 
 
@@ -143,7 +155,7 @@ def test_every_setting_has_a_row():
 
 @pytest.mark.parametrize("key", ROWS)
 def test_it_changes_the_result(key):
-    for name, text in trace.FILES.items():
+    for name, text in (trace.FILES | tenants.FILES).items():
         Path(name).write_text(text)
     value, needs = ROWS[key]
     changed = run({**needs, key: value})

@@ -17,21 +17,26 @@ pub struct Logged {
 
 impl Logged {
     pub fn run(settings: &Settings) -> Result<Self> {
-        let mut config =
-            Config::new::<&str, &str>(&Device::default(), &[]).expect("the defaults are legal");
+        Self::of(&Trace::Synthetic(Pattern::Uniform), settings)
+    }
+
+    pub fn of(trace: &Trace, settings: &Settings) -> Result<Self> {
+        // A depth that is given is not raised for jobs.
+        let mut config = Config::new(&Device::default(), &[("host.queue_depth", "1")])
+            .expect("the defaults are legal");
         config.settings.clone_from(settings);
         // Ageing is slow with the least legal spare, so only some cases have it, for one round.
         if !settings[SEED].seed.is_multiple_of(8) {
             config.settings[START].precondition = Precondition::Fill;
         }
         config.settings[STEADY].rounds = 1;
-        let (trace, go_on) = (Trace::Synthetic(Pattern::Uniform), &mut |_, _, _| true);
+        let go_on = &mut |_, _, _| true;
         let (requests, ops) = (Sink::default(), Sink::default());
         let mut logs = Logs::new(
             Some(Box::new(requests.clone())),
             Some(Box::new(ops.clone())),
         )?;
-        let report = Run::new(&trace, &config, true, go_on)?.execute(&mut logs, go_on)?;
+        let report = Run::new(trace, &config, true, go_on)?.execute(&mut logs, go_on)?;
         Ok(Self {
             report,
             requests: requests.table(),

@@ -4,6 +4,7 @@ mod error;
 pub mod numbers;
 mod request;
 mod rng;
+mod scatter;
 pub mod settings;
 pub mod table;
 pub mod units;
@@ -13,6 +14,7 @@ pub mod words;
 pub use error::{Error, Result};
 pub use request::{Op, Request};
 pub use rng::Rng;
+pub use scatter::scatter;
 
 /// Keeps rare work from swelling the function that it is part of.
 #[inline(never)]

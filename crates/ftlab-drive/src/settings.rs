@@ -8,7 +8,7 @@ use ftlab_ftl::buffer::has_buffer;
 use ftlab_ftl::{ARMED, SCHEME, Sizes};
 use ftlab_nand::{GEOMETRY, TIMED};
 
-pub const TABLES: &[&dyn AnyHandle] = &[&CONTROLLER, &CUT, &HOST, &REPORT];
+pub const TABLES: &[&dyn AnyHandle] = &[&CONTROLLER, &CUT, &HOST, &TENANTS, &REPORT];
 
 choices!(Replay { Timed = "timed", Closed = "closed" });
 
@@ -26,6 +26,26 @@ settings!(HOST: HostSettings, "host.", AfterAgeing => {
     );
     /// What the link to the host carries, in each direction at once.
     bandwidth: Option<u64> = "unlimited", Bandwidth, TIMED;
+});
+
+choices!(Tenancy { One = "one", Volumes = "volumes" });
+choices!(Arbitration { Fifo = "fifo", RoundRobin = "round-robin", Weighted = "weighted" });
+
+settings!(TENANTS: TenantSettings, "host.", AfterAgeing => {
+    /// A trace's requests share `one` queue, or each of its `volumes` is a tenant with its own.
+    tenants: Tenancy = "one", one_of::<Tenancy>();
+    /// The most requests that each volume has under way, as in `1,32`. `auto` is no limit for a
+    /// timed volume, and `host.queue_depth` for a closed one.
+    depths: Vec<Option<u64>> = "auto", Each(auto(Count(1, 1 << 20))), TIMED, Needs("host.tenants=volumes");
+    /// `host.replay` for each volume, as in `timed,closed`.
+    replays: Vec<Option<Replay>> = "auto", Each(auto(one_of::<Replay>())), TIMED, Needs("host.tenants=volumes");
+    /// A full device next takes the request that came first (`fifo`), or one from each tenant in
+    /// turn (`round-robin`), or as many from each as its weight (`weighted`).
+    arbitration: Arbitration = "fifo", one_of::<Arbitration>();
+    /// Each tenant's weight, as in `3,1`.
+    weights: Vec<u64> = "1", Each(Count(1, 256)), Needs("host.arbitration=weighted");
+    /// Whether each tenant is also run by itself, to find its slowdown.
+    alone: bool = "false", Switch, TIMED;
 });
 
 settings!(CONTROLLER: ControllerSettings, "timing.", AfterAgeing, TIMED => {

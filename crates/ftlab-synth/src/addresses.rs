@@ -2,10 +2,10 @@
 
 use ftlab_core::{Op, Request, Rng};
 
-use crate::scatter::scatter;
 use crate::stand_in::Likeness;
 use crate::zipf::Zipf;
 use crate::{Pattern, Stage};
+use ftlab_core::scatter;
 
 /// Draws from the span cut into `count` slots of one request each.
 pub(super) struct Addresses {

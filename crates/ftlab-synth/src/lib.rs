@@ -5,7 +5,6 @@ mod arrivals;
 mod generator;
 mod papers;
 mod pattern;
-mod scatter;
 mod settings;
 mod stage;
 mod stand_in;

@@ -2,9 +2,9 @@
 
 use ftlab_core::Rng;
 
-use crate::scatter::scatter;
 use crate::zipf::Zipf;
 use crate::{Stage, StandIn};
+use ftlab_core::scatter;
 
 /// Requests start on multiples of this, as a file system's do.
 const BLOCK: u64 = 4096;

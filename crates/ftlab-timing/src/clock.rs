@@ -154,11 +154,19 @@ pub impl Timeline {
         }
     }
 
+    /// Changes the first id that is explained.
+    #[inline]
+    fn explain_from(&mut self, first: u64) {
+        if let Some(paths) = self.paths() {
+            paths.first_followed = first;
+        }
+    }
+
     /// The jobs issued from now until [`Self::follow`] are this request's.
     #[inline]
-    fn work_for(&mut self, request: u64) {
+    fn work_for(&mut self, request: u64, tenant: u32) {
         if let Some(paths) = self.paths() {
-            paths.request = Some(request);
+            paths.request = Some((request, tenant));
         }
     }
 

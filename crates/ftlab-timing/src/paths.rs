@@ -10,13 +10,16 @@ use ftlab_core::Request;
 
 use crate::{Purpose, SlowRequest};
 
+/// So many of the oldest requests in the device show which tenant has filled it.
+const MOST_SEEN: usize = 32;
+
 /// A job's place in the order in which jobs started.
 type Link = Option<u64>;
 
 #[derive(Clone, Copy, Default)]
 struct Step {
-    /// `None` for background work.
-    request: Option<u64>,
+    /// Its id and its tenant; `None` for background work.
+    request: Option<(u64, u32)>,
     purpose: Purpose,
     /// The last to end of the jobs that it had to follow, and when that was.
     after: Link,
@@ -34,7 +37,7 @@ struct Step {
 #[derive(Default)]
 pub(crate) struct Paths {
     /// Whose the next job is.
-    pub request: Option<u64>,
+    pub request: Option<(u64, u32)>,
     /// By slot in the graph: a job that has yet to start, and the place of one that has.
     waiting: Vec<(Step, u64)>,
     started: VecDeque<Step>,
@@ -42,9 +45,11 @@ pub(crate) struct Paths {
     last_on_server: Vec<Link>,
     last_on_channel: Vec<Link>,
     just_ended: Link,
-    first_followed: u64,
+    pub first_followed: u64,
     /// The requests in the device, by id.
     followed: BTreeMap<u64, SlowRequest>,
+    /// That of the request that entered last.
+    last_tenant: u32,
     most_kept: usize,
     /// By latency, and then by the lower id; so the first is the next to go.
     slowest: BTreeMap<(u64, Reverse<u64>), SlowRequest>,
@@ -124,16 +129,27 @@ impl Paths {
     /// False for a request that is not counted.
     #[cold]
     pub fn follow(&mut self, id: u64, request: &Request, now: u64) -> bool {
-        let followed = SlowRequest {
+        let mut followed = SlowRequest {
             id,
             op: request.op.name(),
             offset: request.offset,
             size: request.size,
             arrival_ns: request.arrival_ns,
+            tenant: request.volume,
             host_queue_ns: now - request.arrival_ns,
             ..SlowRequest::default()
         };
         if id >= self.first_followed {
+            if followed.host_queue_ns > 0 {
+                let seen = self.followed.len().min(MOST_SEEN);
+                for other in self.followed.values().take(seen) {
+                    followed.waited(other.tenant, followed.host_queue_ns / seen as u64);
+                }
+                if seen == 0 {
+                    followed.waited(self.last_tenant, followed.host_queue_ns);
+                }
+            }
+            self.last_tenant = request.volume;
             self.followed.insert(id, followed);
         }
         id >= self.first_followed
@@ -167,7 +183,7 @@ impl Paths {
 
     /// Shares out the time in the device of a request that has just ended.
     fn split(&self, request: &mut SlowRequest, now: u64) {
-        let (own, start_ns) = (Some(request.id), request.start_ns());
+        let (own, start_ns) = (Some((request.id, request.tenant)), request.start_ns());
         let since_start = |from: u64, to: u64| to.saturating_sub(from.max(start_ns));
         let (mut link, mut until_ns) = (self.just_ended, now);
         // Waiting for another request's load is translation, unless the way there leads through
@@ -178,8 +194,9 @@ impl Paths {
             let is_translation = step.purpose == Purpose::Translation;
             needs_entry &= is_translation || is_own && step.purpose == Purpose::Data;
             let channel_wait_ns = since_start(step.asked_ns, step.bus_ns.0);
-            *request.part(step.purpose, is_own || is_translation && needs_entry) +=
-                since_start(step.start_ns, until_ns) - channel_wait_ns;
+            let took_ns = since_start(step.start_ns, until_ns) - channel_wait_ns;
+            *request.part(step.purpose, is_own || is_translation && needs_entry) += took_ns;
+            request.waited_for(step.request, took_ns);
 
             // Neither a channel nor a server idles while a job waits, so its holders fill the wait.
             let mut wait = |from: u64, mut to: u64, mut link: Link, on_channel: bool| {
@@ -188,8 +205,9 @@ impl Paths {
                         true => (holder.bus_ns.0, holder.before_on_channel),
                         false => (holder.start_ns, holder.before_on_server),
                     };
-                    *request.part(holder.purpose, holder.request == own) +=
-                        since_start(from.max(took_ns), to);
+                    let held_ns = since_start(from.max(took_ns), to);
+                    *request.part(holder.purpose, holder.request == own) += held_ns;
+                    request.waited_for(holder.request, held_ns);
                     (to, link) = (took_ns, before);
                 }
                 debug_assert_eq!(since_start(from, to), 0, "a wait behind nothing");

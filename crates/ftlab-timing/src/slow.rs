@@ -12,7 +12,7 @@ pub enum Purpose {
     Collection,
 }
 
-/// The last five add up to `latency_ns`.
+/// The five parts after `latency_ns` add up to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct SlowRequest {
     pub id: u64,
@@ -26,9 +26,50 @@ pub struct SlowRequest {
     pub collection_ns: u64,
     pub other_requests_ns: u64,
     pub own_ns: u64,
+    #[serde(skip)]
+    pub(super) tenant: u32,
+    /// Tenants, and how long it waited for the work of their other requests.
+    #[serde(skip)]
+    pub(super) waits_ns: Vec<(u32, u64)>,
+    /// Only in a run that has tenants.
+    #[serde(flatten)]
+    pub tenants: Option<SlowTenants>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SlowTenants {
+    pub tenant: String,
+    /// The tenant whose work it waited for longest, which may be its own.
+    pub behind: Option<String>,
+    pub behind_ns: u64,
 }
 
 impl SlowRequest {
+    pub fn name_tenants<'a>(&mut self, name: impl Fn(u32) -> &'a str) {
+        let longest = self.waits_ns.iter().max_by_key(|wait| wait.1);
+        self.tenants = Some(SlowTenants {
+            tenant: name(self.tenant).into(),
+            behind: longest.map(|wait| name(wait.0).into()),
+            behind_ns: longest.map_or(0, |wait| wait.1),
+        });
+    }
+
+    pub(super) fn waited(&mut self, tenant: u32, time_ns: u64) {
+        match self.waits_ns.iter_mut().find(|wait| wait.0 == tenant) {
+            Some(wait) => wait.1 += time_ns,
+            None => self
+                .waits_ns
+                .extend((time_ns > 0).then_some((tenant, time_ns))),
+        }
+    }
+
+    /// Some of its time went to a job of this request and tenant.
+    pub(super) fn waited_for(&mut self, request: Option<(u64, u32)>, time_ns: u64) {
+        if let Some((_, tenant)) = request.filter(|request| request.0 != self.id) {
+            self.waited(tenant, time_ns);
+        }
+    }
+
     pub(super) fn start_ns(&self) -> u64 {
         self.arrival_ns + self.host_queue_ns
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ftlab import _words as words
 from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
-from ftlab._report import chosen, colours, costs, latency, placement, theme
+from ftlab._report import chosen, colours, costs, latency, placement, tenants, theme
 from ftlab._report.findings import findings, parts_table
 from ftlab._report.page import Bullets, Section, Table, write_page
 from ftlab._report.repeat import repeat
@@ -17,6 +17,7 @@ from ftlab._results.stored import up_to_date
 from ftlab._sweep.display import Shown
 
 _PLOTS = {
+    "Tenants": tenants.section,
     "Latency": latency.latency,
     "Slowest requests": latency.slowest,
     "Flash": costs.flash,
@@ -89,4 +90,6 @@ def _set_up(result: Fields) -> str:
         f"{words.size(result['device']['capacity_bytes'])} with {words.counted(dies, 'die')} on "
         f"{words.counted(geometry['channels'], 'channel')} and pages of {geometry['page_size']}"
         f"{mapped}. It starts {summary.start(result)}."
+        + " Jobs with direct=0 ran as direct, with no page cache."
+        * bool(result["trace"].get("buffered"))
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ftlab._report import theme
+from ftlab._report import tenants, theme
 from ftlab._report.bars import Bars, Stacks, bars, stacks
 from ftlab._report.colours import Styles
 from ftlab._report.lines import MOST_OVERLAID, Curve, lines
@@ -97,11 +97,14 @@ def slowest(runs: Runs, styles: Styles) -> Iterator[Block]:
         caption = f"The mean of each scheme's {most} slowest, split by what they were waiting for."
     yield Figure("Where their time went", caption, stacks([Stacks(measure, rows)], _DELAY_COLOURS))
 
-    head = ["scheme", "request", "id", "offset", "bytes", "arrival (s)", "latency"]
+    yield from tenants.culprits(runs)
+    named = ["tenant", "behind"] * any("tenant" in each[0] for each in explained.values())
+    head = ["scheme", *named, "request", "id", "offset", "bytes", "arrival (s)", "latency"]
     groups = [
         [
             [
-                *(label, r["op"], str(r["id"]), f"{r['offset']:,}", f"{r['size']:,}"),
+                *(label, *(r.get(name) or "-" for name in named)),
+                *(r["op"], str(r["id"]), f"{r['offset']:,}", f"{r['size']:,}"),
                 f"{r['arrival_ns'] / 1e9:,.6f}",
                 *(f"{r[part] / 1e3:,.1f}" for part in ("latency_ns", *DELAYS)),
             ]
@@ -111,7 +114,9 @@ def slowest(runs: Runs, styles: Styles) -> Iterator[Block]:
     ]
     is_cut = any(len(requests) > _MOST_LISTED for requests in explained.values())
     cut = f" (the first {_MOST_LISTED} of each scheme; --json has all)" if is_cut else ""
-    table = Table([*head, *DELAYS.values()], groups, 2, styles, searchable=len(runs) > 1)
+    table = Table(
+        [*head, *DELAYS.values()], groups, 2 + len(named), styles, searchable=len(runs) > 1
+    )
     yield Folded(f"Each request, with times in µs{cut}", [table])
 
 

@@ -96,7 +96,7 @@ def described(key: str) -> Metric:
 
 def is_latency(key: str) -> bool:
     """An overloaded run has none to compare."""
-    return key.startswith("latency_us.")
+    return "latency_us" in key.split(".")[:-1]
 
 
 def amplification(result: Mapping[str, Any]) -> dict[str, float | None]:

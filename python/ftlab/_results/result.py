@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ftlab._results import summary
+from ftlab._results import summary, tenants
 from ftlab._results.metrics import amplification
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # Settings, and what is a list or null.
 _NO_SCALARS = {"config", "distribution", "series", "slowest", "baseline"}
 # Null for a run without one.
-_SECTIONS = {"buffer", "write_buffer", "placement", "power_loss"}
+_SECTIONS = {"buffer", "write_buffer", "placement", "power_loss", "fairness"}
 # The fields that can be null and are no floats.
 _TYPES: dict[str, Any] = {
     "busy.busiest": str,
@@ -26,6 +26,7 @@ _TYPES: dict[str, Any] = {
 def scalars(result: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that hold one value, under dotted names. A section that is null has none."""
     fields = {key: result[key] for key in result if key not in _NO_SCALARS}
+    fields["tenants"] = tenants.columns(result)
     return dict(_leaves({**fields, "amplification": amplification(result)}, ""))
 
 

@@ -19,6 +19,8 @@ _ADDED: Fields = {
     "placement": None,
     "lifetime": {"tbw": None, "dwpd": None, "unevenness": None},
     "slowest": None,
+    "tenants": [],
+    "fairness": None,
     "power_loss": None,
 }
 

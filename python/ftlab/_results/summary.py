@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
+from ftlab._results import tenants
 from ftlab._results.metrics import PARTS, amplification
 from ftlab._results.stored import Fields, up_to_date
 from ftlab._words import GAP, aligned, printable, size
@@ -123,6 +124,7 @@ _SECTIONS: list[list[tuple[str, Figure]]] = [
         ("max latency (µs)", _latency("all", "max")),
         ("requests a second", lambda r: _rate(r["throughput"]["iops"], 1)),
         ("MB a second", lambda r: _rate(r["throughput"]["mb_per_s"], 2)),
+        ("fairness among tenants", lambda r: _number(r["fairness"], 3)),
         ("busiest, and its mean load", _busiest),
     ],
     [
@@ -209,6 +211,7 @@ def heading(result: Fields) -> str:
     """The trace and the device."""
     trace, host, geometry = result["trace"], result["host"], result["config"]["geometry"]
     origin = "synthetic" if trace["format"] == "synth" else f"read as {trace['format']}"
+    origin = tenants.origin(result) if trace["format"] == "jobs" else origin
     if read := trace["reading"]:
         time = f"time in {read['time_unit']}" if read["time_unit"] else "no times"
         origin += f": {time}, offset in {read['offset_unit']}, size in {read['size_unit']}"
@@ -295,7 +298,8 @@ def sections(results: Sequence[Fields]) -> list[list[list[str]]]:
 def table(results: Sequence[Fields], width: int | None = None) -> str:
     """The heading and the figures."""
     results = list(map(up_to_date, results))
-    return f"{headings(results)}\n\n" + laid_out(names(results), sections(results), width)
+    figures = laid_out(names(results), sections(results), width)
+    return f"{headings(results)}\n\n{figures}{tenants.as_text(names(results), results)}"
 
 
 def laid_out(head: Sequence[str], rows: list[list[list[str]]], width: int | None) -> str:
@@ -337,10 +341,11 @@ def as_html(results: Sequence[Fields]) -> str:
     groups = ("".join(row(cells, "td") for cells in rows) for rows in sections(results))
     body = "".join(f'<tbody style="border-top:1px solid gray">{rows}</tbody>' for rows in groups)
     notes = "".join(f"<li>{html.escape(text)}</li>" for text in warnings(results))
+    each = html.escape(tenants.as_text(names(results), results))
     # The classes keep a notebook from reading a name with dollar signs as mathematics.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
         f"<pre>{html.escape(headings(results))}</pre>"
         f'<table style="text-align:right"><thead>{row(["", *names(results)], "th")}</thead>'
-        f"{body}</table><ul>{notes}</ul></div>"
+        f"{body}</table>{each and f'<pre>{each}</pre>'}<ul>{notes}</ul></div>"
     )

@@ -131,7 +131,7 @@ impl Case {
     }
 }
 
-fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
+pub(crate) fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
     values[rng.below(values.len() as u64) as usize]
 }
 

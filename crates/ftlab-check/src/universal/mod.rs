@@ -5,6 +5,7 @@ pub mod host;
 pub mod order;
 pub mod ram;
 pub mod repeats;
+pub mod tenants;
 pub mod totals;
 
 use ftlab_nand::TIMING;
@@ -19,6 +20,7 @@ pub fn check(case: &Case, record: &Record) {
     host::controller_first(case, record);
     totals::counts_equal_operations(record);
     totals::report_equals_logs(case);
+    tenants::share_the_drive(case);
     repeats::same_again(case, record);
     ram::within_budget(case, record);
 

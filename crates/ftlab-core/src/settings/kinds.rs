@@ -283,6 +283,30 @@ impl<T: Named + PartialEq, const N: usize> Kind for OrderOf<T, N> {
     }
 }
 
+/// Values with commas between them: one for each tenant, or one for all.
+pub struct Each<K>(pub K);
+
+impl<K: Kind> Kind for Each<K> {
+    type Value = Vec<K::Value>;
+
+    fn parse(&self, text: &str) -> Option<Self::Value> {
+        let items = text.trim_matches(['[', ']', '(', ')']).split(',');
+        (items.map(|item| self.0.parse(item.trim().trim_matches(['"', '\''])))).collect()
+    }
+
+    fn show(&self, values: &Self::Value) -> Value {
+        let text = |value| match self.0.show(value) {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        Vec::from_iter(values.iter().map(text)).join(",").into()
+    }
+
+    fn takes(&self) -> String {
+        format!("for each tenant, with commas: {}", self.0.takes())
+    }
+}
+
 /// A value, or `auto` to have it worked out.
 pub fn auto<K>(kind: K) -> Or<K> {
     Or("auto", kind)

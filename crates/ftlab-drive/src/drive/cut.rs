@@ -8,7 +8,7 @@ use ftlab_timing::{Clock, Ticket};
 use serde::Serialize;
 
 use super::Drive;
-use crate::{CUT, HOST};
+use crate::CUT;
 
 /// Recovery and the verifier's count of losses visit every page.
 const MOST_RAW_PAGES: u64 = 1 << 27;
@@ -106,7 +106,7 @@ impl Drive {
         if let Some(power) = &self.power
             && let Some(operation) = power.settings[CUT].cut_operation
             && self.started
-            && self.queue.submitted >= power.settings[HOST].warmup
+            && self.queue.submitted >= self.warmup
         {
             self.flash.cut_at(operation);
         }

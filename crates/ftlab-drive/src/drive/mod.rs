@@ -43,6 +43,8 @@ pub struct Drive {
     has_extras: bool,
     timed: bool,
     started: bool,
+    /// The id of the first request that is counted.
+    warmup: u64,
     /// Requests ever given to the FTL, those of preconditioning too.
     served: u64,
     upcoming: Upcoming,
@@ -90,6 +92,7 @@ impl Drive {
             shadow: verify.then(|| Shadow::new(geometry.logical_pages(), filled)),
             timed: settings[TIMING].enabled,
             started: false,
+            warmup: settings[HOST].warmup,
             served: 0,
             upcoming: Default::default(),
         })
@@ -177,6 +180,21 @@ impl Drive {
     pub fn restart_counts(&mut self, record: bool) {
         self.flash.start_counting(record);
         self.aim_cut();
+    }
+
+    /// Moves the end of the warm-up, where that is known only as the run goes.
+    pub fn count_from(&mut self, id: u64) {
+        self.warmup = id;
+        if self.power.is_some() {
+            self.flash.cut_at(u64::MAX / 2);
+        }
+    }
+
+    /// Whether the requests from now on may be among the slowest that are explained.
+    #[inline]
+    pub fn explain_next(&mut self, are_explained: bool) {
+        let first = if are_explained { 0 } else { u64::MAX };
+        self.flash.timeline.explain_from(first);
     }
 
     pub fn flash(&self) -> &Flash {
@@ -326,33 +344,58 @@ impl Drive {
 
     #[inline(always)]
     fn advance<const EXTRAS: bool>(&mut self, time_ns: u64, needs_room: bool) -> Result<()> {
+        self.check_time(time_ns)?;
+        loop {
+            let limit_ns = (!needs_room || !self.is_full()).then_some(time_ns.max(self.now()));
+            if !self.move_on::<EXTRAS>(limit_ns, time_ns)? {
+                break;
+            }
+        }
+        self.flash.timeline.idle_until(time_ns);
+        Ok(())
+    }
+
+    /// Advances until there is a finished request to take, or to `limit_ns` if that is sooner.
+    pub fn advance_to_finish(&mut self, limit_ns: Option<u64>) -> Result<()> {
+        let time_ns = limit_ns.unwrap_or(0);
+        self.check_time(time_ns)?;
+        while self.queue.finished.is_empty() {
+            if !self.move_on::<true>(limit_ns, time_ns)? {
+                self.flash.timeline.idle_until(time_ns);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_time(&self, time_ns: u64) -> Result<()> {
         if time_ns.max(self.now()) > LATEST_NS {
             return Err(Error::input(
                 "the run passes 146 years of simulated time; raise workload.rate, \
                  or set host.replay=closed or timing.enabled=false",
             ));
         }
-        loop {
-            let limit_ns = (!needs_room || !self.is_full()).then_some(time_ns.max(self.now()));
-            let has_moved = match EXTRAS && self.power.is_some() {
-                true => self.step_while_armed(limit_ns)?,
-                false => {
-                    (self.flash.timeline).step_until_notified(limit_ns.unwrap_or(u64::MAX))
-                        || EXTRAS && limit_ns.is_some() && self.work_while_idle(time_ns)?
-                }
-            };
-            match (has_moved, limit_ns) {
-                (true, _) => self.collect_finished::<EXTRAS>()?,
-                (false, Some(_)) => break,
-                (false, None) => {
-                    return Err(Error::fault(
-                        "the run stalled: no request in the device can finish",
-                    ));
-                }
-            }
-        }
-        self.flash.timeline.idle_until(time_ns);
         Ok(())
+    }
+
+    /// False if nothing happens by `limit_ns`. Idle work may start before `idle_ns`.
+    #[inline(always)]
+    fn move_on<const EXTRAS: bool>(&mut self, limit_ns: Option<u64>, idle_ns: u64) -> Result<bool> {
+        let has_moved = match EXTRAS && self.power.is_some() {
+            true => self.step_while_armed(limit_ns)?,
+            false => {
+                (self.flash.timeline).step_until_notified(limit_ns.unwrap_or(u64::MAX))
+                    || EXTRAS && limit_ns.is_some() && self.work_while_idle(idle_ns)?
+            }
+        };
+        match (has_moved, limit_ns) {
+            (true, _) => self.collect_finished::<EXTRAS>().map(|()| true),
+            (false, Some(_)) => Ok(false),
+            (false, None) => Err(Error::fault(
+                "the run stalled: no request in the device can finish",
+            )),
+        }
     }
 
     /// Advances to the next instant at which anything happens; false if nothing is left to.

@@ -22,7 +22,7 @@ impl Drive {
             self.prepare_for_cut(id)?;
         }
         if EXTRAS {
-            self.flash.timeline.work_for(id);
+            self.flash.timeline.work_for(id, request.volume);
         }
         let accepted = self.port.receive(&mut self.flash.timeline, &request);
         let (done, pages) = self.serve::<EXTRAS>(id, &request, accepted)?;

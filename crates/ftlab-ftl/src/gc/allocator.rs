@@ -7,6 +7,7 @@ use ftlab_core::table::Divisor;
 use ftlab_nand::{Geometry, Owner};
 
 use super::Pools;
+use super::confine::Confined;
 use super::pool::Stream;
 use crate::Sender;
 
@@ -49,7 +50,7 @@ pub trait Allocator: Send {
 const DYNAMIC: Allocation = Allocation {
     about: About::new("dynamic", "The next pool in turn that has room."),
     needs_planes: false,
-    build: |_, _| None,
+    build: Confined::build,
 };
 
 const STATIC: Allocation = Allocation {

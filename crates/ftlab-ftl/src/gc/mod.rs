@@ -6,6 +6,7 @@
 mod adopt;
 mod allocator;
 mod collection;
+mod confine;
 mod future;
 mod placement;
 mod pool;
@@ -23,6 +24,7 @@ use ftlab_core::settings::{AnyHandle, Part, Settings};
 pub use adopt::{Homeless, Image, Owners};
 pub use allocator::{ALLOCATION, Allocation, Allocator, NewPage};
 pub use collection::{Move, Relocate};
+pub use confine::{CONFINE, Confinement};
 pub use future::Future;
 pub use placement::{GoesBy, PLACEMENT, Page, Placement, PlacementPolicy, Reclaimed, SEPARATION};
 pub use pools::Pools;
@@ -32,7 +34,7 @@ pub use space::Space;
 pub use victim::{VICTIM, Victim};
 pub use wear::{WearRange, minds_wear};
 
-const TABLES: &[&dyn AnyHandle] = &[&GC, &IDLE_GC, &WEAR];
+const TABLES: &[&dyn AnyHandle] = &[&CONFINE, &GC, &IDLE_GC, &WEAR];
 
 /// Adds collection's settings, and the policies that belong to no scheme.
 pub fn register(settings: &mut Settings) -> Result<()> {

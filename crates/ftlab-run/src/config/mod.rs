@@ -80,6 +80,15 @@ impl Config {
         self.given.contains(key)
     }
 
+    /// Whether the run or its device gives the key.
+    pub(crate) fn is_set(&self, key: &str) -> bool {
+        self.is_given(key) || self.described.contains(key)
+    }
+
+    pub(crate) fn given(&self) -> impl Iterator<Item = &str> {
+        self.given.iter().map(String::as_str)
+    }
+
     /// Takes some settings back to their defaults, and gives those of them that were given.
     pub(crate) fn forget(&mut self, chosen: impl Fn(&str) -> bool) -> Vec<String> {
         self.settings.reset(|declared| chosen(declared.key));

@@ -6,11 +6,49 @@ use ftlab_drive::Completion;
 use super::latency::{Distribution, Times};
 use super::{Host, Latencies, Quantiles, Throughput, latency};
 
-#[derive(Default)]
-struct OfKind {
+#[derive(Clone, Default)]
+struct Amounts {
     requests: u64,
     bytes: u64,
     pages: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct Counts {
+    by_op: [Amounts; 4],
+    reads_unwritten: u64,
+}
+
+impl Counts {
+    #[inline(always)]
+    pub fn add(&mut self, done: &Completion) {
+        let kind = &mut self.by_op[done.request.op as usize];
+        kind.requests += 1;
+        kind.bytes += done.request.size;
+        kind.pages += done.pages;
+        self.reads_unwritten += u64::from(done.found_nothing);
+    }
+
+    pub fn host(&self) -> Host {
+        let [read, write, trim, flush] = &self.by_op;
+        Host {
+            requests: read.requests + write.requests + trim.requests,
+            reads: read.requests,
+            writes: write.requests,
+            trims: trim.requests,
+            flushes: flush.requests,
+            bytes_read: read.bytes,
+            bytes_written: write.bytes,
+            pages_read: read.pages,
+            pages_written: write.pages,
+            pages_read_unwritten: 0,
+            reads_unwritten: self.reads_unwritten,
+        }
+    }
+}
+
+#[derive(Default)]
+struct OfKind {
     /// A request that never queued is recorded once: its latency is its service time.
     unqueued: Times,
     queued: Times,
@@ -19,8 +57,8 @@ struct OfKind {
 #[derive(Default)]
 pub struct HostMetrics {
     pub timed: bool,
+    counts: Counts,
     by_op: [OfKind; 4],
-    reads_unwritten: u64,
     queued_service: Times,
     queued_wait: Times,
 }
@@ -35,11 +73,7 @@ impl HostMetrics {
 
     #[inline(always)]
     pub fn count(&mut self, done: &Completion) {
-        let kind = &mut self.by_op[done.request.op as usize];
-        kind.requests += 1;
-        kind.bytes += done.request.size;
-        kind.pages += done.pages;
-        self.reads_unwritten += u64::from(done.found_nothing);
+        self.counts.add(done);
     }
 
     #[inline(always)]
@@ -57,20 +91,7 @@ impl HostMetrics {
     }
 
     pub fn counts(&self) -> Host {
-        let [read, write, trim, flush] = &self.by_op;
-        Host {
-            requests: read.requests + write.requests + trim.requests,
-            reads: read.requests,
-            writes: write.requests,
-            trims: trim.requests,
-            flushes: flush.requests,
-            bytes_read: read.bytes,
-            bytes_written: write.bytes,
-            pages_read: read.pages,
-            pages_written: write.pages,
-            pages_read_unwritten: 0,
-            reads_unwritten: self.reads_unwritten,
-        }
+        self.counts.host()
     }
 
     pub fn latencies(&self) -> (Latencies, Option<Quantiles>) {
@@ -102,15 +123,16 @@ impl HostMetrics {
         });
         (latencies, distribution)
     }
+}
 
+impl Host {
     /// `served` is the requests that finished in the span, for each that was counted.
-    pub fn throughput(&self, span_ns: Option<u64>, served: f64) -> Throughput {
+    pub(crate) fn throughput(&self, span_ns: Option<u64>, served: f64) -> Throughput {
         let span_s = span_ns.map(|ns| ns as f64 / 1e9);
         let rate = |amount: f64| span_s.filter(|&s| s > 0.0).map(|s| amount * served / s);
-        let counts = self.counts();
-        let bytes = counts.bytes_read + counts.bytes_written;
+        let bytes = self.bytes_read + self.bytes_written;
         Throughput {
-            iops: rate(counts.requests as f64),
+            iops: rate(self.requests as f64),
             mb_per_s: rate(bytes as f64 / 1e6),
             span_s,
         }

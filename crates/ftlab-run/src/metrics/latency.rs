@@ -10,6 +10,19 @@ const SIGNIFICANT_DIGITS: u8 = 3;
 /// Times that differ only below their top 11 bits share one of the histogram's buckets.
 const BUCKET_BITS: u32 = 10;
 
+/// Below 2^16.
+#[inline(always)]
+pub fn bucket_of(time_ns: u64) -> u64 {
+    let shift = (time_ns >> BUCKET_BITS | 1).ilog2();
+    (u64::from(shift) << BUCKET_BITS) + (time_ns >> shift)
+}
+
+pub fn bucket_range(bucket: u64) -> std::ops::Range<u64> {
+    let shift = (bucket >> BUCKET_BITS).saturating_sub(1);
+    let least_ns = (bucket - (shift << BUCKET_BITS)) << shift;
+    least_ns..least_ns + (1 << shift)
+}
+
 /// Times as they come. It counts in the histogram's buckets, at a fifth of the histogram's cost.
 pub struct Times {
     counts: Vec<u64>,
@@ -37,8 +50,7 @@ impl Default for Times {
 impl Times {
     #[inline(always)]
     pub fn record(&mut self, time_ns: u64) {
-        let shift = (time_ns >> BUCKET_BITS | 1).ilog2();
-        let bucket = ((u64::from(shift) << BUCKET_BITS) + (time_ns >> shift)) as usize;
+        let bucket = bucket_of(time_ns) as usize;
         if time_ns < self.least_ns || time_ns > self.most_ns {
             self.widen(time_ns, bucket);
         }
@@ -65,10 +77,7 @@ impl Times {
     /// The least time of each bucket that has any, and its count.
     fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
         let used = (0u64..).zip(&self.counts).filter(|&(_, &count)| count > 0);
-        used.map(|(bucket, &count)| {
-            let shift = (bucket >> BUCKET_BITS).saturating_sub(1);
-            ((bucket - (shift << BUCKET_BITS)) << shift, count)
-        })
+        used.map(|(bucket, &count)| (bucket_range(bucket).start, count))
     }
 }
 

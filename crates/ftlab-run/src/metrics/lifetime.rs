@@ -42,10 +42,7 @@ impl Lifetime {
     pub(crate) fn of(report: &Report, settings: &Settings, flash: &Flash) -> Self {
         let geometry = flash.geometry();
         let block_bytes = (geometry.pages_per_block() * geometry.mapped_size()) as f64;
-        let (erases, written) = (
-            report.flash.erases.total(),
-            report.host.bytes_written as f64,
-        );
+        let (erases, written) = (report.flash.erases.total(), report.bytes_taken as f64);
         // A drive that erases nothing has not shown what its writes cost.
         let is_shown = |&figure: &f64| figure > 0.0 && erases > 0 && !report.has_few_victims();
         let Some(mut amplification) = report.write_amplification.filter(is_shown) else {
@@ -75,7 +72,7 @@ impl Lifetime {
 fn unevenness(report: &Report, flash: &Flash) -> f64 {
     // A generator's ageing shows its wear as well as the run does. A file's only repeats a sample.
     let counts_ageing =
-        report.precondition.method == Precondition::Trace && report.trace.format == "synth";
+        report.precondition.method == Precondition::Trace && report.trace.is_generated();
     let (mut total, mut pairs) = (0u128, 0u128);
     for block in flash.touched_blocks() {
         let erases = u128::from(if counts_ageing {

@@ -124,12 +124,16 @@ impl Logs {
 
     pub(crate) fn begin(&mut self, settings: &Settings) -> Result<()> {
         (self.ftl, self.timed) = (settings[SCHEME].name().into(), settings[TIMING].enabled);
-        (self.first_id, self.next_id) = (settings[HOST].warmup, settings[HOST].warmup);
+        self.count_from(settings[HOST].warmup);
+        (self.perfetto.as_mut()).map_or(Ok(()), |perfetto| perfetto.begin(settings))
+    }
+
+    pub(crate) fn count_from(&mut self, id: u64) {
+        (self.first_id, self.next_id) = (id, id);
         self.early.clear();
         if let Some(kept) = &mut self.kept {
-            kept.begin(self.first_id);
+            kept.begin(id);
         }
-        (self.perfetto.as_mut()).map_or(Ok(()), |perfetto| perfetto.begin(settings))
     }
 
     pub(crate) fn start_counting(&mut self, flash: &Flash) {

@@ -14,7 +14,9 @@ mod perfetto;
 mod placement;
 mod report;
 mod series;
+mod sparse;
 mod start;
+mod tenants;
 mod trace;
 mod wear;
 
@@ -30,4 +32,6 @@ pub use report::*;
 pub(crate) use series::Sampler;
 pub use series::Series;
 pub use start::*;
+pub(crate) use tenants::TenantMetrics;
+pub use tenants::TenantReport;
 pub use trace::*;

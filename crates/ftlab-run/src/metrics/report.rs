@@ -29,6 +29,13 @@ pub struct Report {
     pub overloaded: bool,
     pub latency_us: Latencies,
     pub throughput: Throughput,
+    /// Empty unless the run has tenants.
+    pub tenants: Vec<super::TenantReport>,
+    /// The least of their slowdowns over the greatest.
+    pub fairness: Option<f64>,
+    /// What the host wrote while flash was counted, any late ramp's writes included.
+    #[serde(skip)]
+    pub(crate) bytes_taken: u64,
     pub busy: Busy,
     pub flash: FlashCounts,
     pub write_amplification: Option<f64>,

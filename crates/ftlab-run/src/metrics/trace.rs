@@ -13,6 +13,15 @@ pub struct TraceInfo {
     pub extent_bytes: u64,
     /// `None` for generated requests.
     pub reading: Option<Reading>,
+    /// Only for a job file: whether any job has `direct=0`, and ran as direct all the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub buffered: Option<bool>,
+}
+
+impl TraceInfo {
+    pub(crate) fn is_generated(&self) -> bool {
+        ["synth", "jobs"].contains(&self.format)
+    }
 }
 
 /// How a trace's files were read.

@@ -4,7 +4,7 @@ use ftlab_core::numbers::first_where;
 use ftlab_core::settings::{Part, Settings};
 use ftlab_core::table::{BLOCK_CHUNK, CHUNK, Packed, most_stored};
 use ftlab_core::units::about;
-use ftlab_core::{Error, Result};
+use ftlab_core::{Error, Op, Result};
 use ftlab_drive::{CUT, HOST};
 use ftlab_ftl::buffer::BUFFER;
 use ftlab_ftl::gc::{GoesBy, Owners};
@@ -112,6 +112,15 @@ impl Demand {
                 let changes = (workload.requests as f64 * (1.0 - workload.read_ratio)) as u64;
                 let bytes = |requests: u64| requests.saturating_mul(workload.size);
                 (changes, bytes(changes), bytes(workload.requests))
+            }
+            Origin::Jobs(jobs) => {
+                let [read, write, trim] = [Op::Read, Op::Write, Op::Trim].map(|op| jobs.moved(op));
+                let bytes = |bytes: f64| bytes.min(1e18) as u64;
+                (
+                    bytes(write.0 + trim.0),
+                    bytes(write.1),
+                    bytes(read.1 + write.1),
+                )
             }
         };
         Self {

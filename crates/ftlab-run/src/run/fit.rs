@@ -61,7 +61,12 @@ pub(super) fn place<'t>(
             let partition = settings.partition(capacity);
             Origin::Synthetic(workload::resolve(*pattern, settings, partition)?)
         }
+        Trace::Jobs(file) => {
+            let partition = settings.partition(capacity);
+            Origin::Jobs(workload::jobs::resolve(file, config, partition)?)
+        }
     };
+    let settings = &mut config.settings;
     // With a start and a size of the user's own choosing, a trace may reach past what `occupancy` fills.
     let room = match settings[START].precondition {
         Precondition::Auto => settings.partition(capacity),
@@ -96,12 +101,17 @@ pub(super) fn place<'t>(
         }
     }
     // A generator that spans whatever the device holds has no size to agree on.
-    let has_size = matches!(origin, Origin::File(..)) || settings[WORKLOAD].span.is_some();
+    let has_size = match &origin {
+        Origin::File(..) => true,
+        Origin::Synthetic(_) => settings[WORKLOAD].span.is_some(),
+        Origin::Jobs(jobs) => jobs.is_sized,
+    };
     Ok(Placed {
         origin,
         fold,
         fitted: (resizes && has_size).then_some(Fitted { capacity, region }),
         region,
+        owners: None,
     })
 }
 
@@ -219,8 +229,12 @@ fn too_large(origin: &Origin, settings: &Settings, room: u64, progress: Progress
         has += " within its occupancy";
     }
     let Origin::File(file, _) = origin else {
+        let what = match origin {
+            Origin::Jobs(jobs) => format!("{} needs", jobs.path),
+            _ => "workload.span is".into(),
+        };
         return Ok(Error::input(format!(
-            "workload.span is {needs}, and the device holds {has}. To give the device more \
+            "{what} {needs}, and the device holds {has}. To give the device more \
              blocks, use:\n  trace.fit=grow"
         )));
     };

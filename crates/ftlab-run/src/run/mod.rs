@@ -12,6 +12,7 @@ mod progress;
 mod replay;
 mod session;
 mod shared;
+mod tenants;
 mod trace;
 mod trace_warnings;
 mod warnings;
@@ -22,8 +23,9 @@ use std::time::Instant;
 
 use ftlab_core::warning::Warning;
 use ftlab_core::{Error, Result};
-use ftlab_drive::{Drive, HOST};
+use ftlab_drive::{Drive, HOST, TENANTS};
 use ftlab_ftl::Sizes;
+use ftlab_ftl::gc::CONFINE;
 use ftlab_nand::GEOMETRY;
 use ftlab_schemes::STREAMS;
 use ftlab_synth::WORKLOAD;
@@ -36,6 +38,7 @@ use plan::{Plan, Prepared};
 use precondition::Start;
 use progress::Pacer;
 use replay::Replayer;
+use tenants::Roster;
 use trace::Placed;
 
 pub use memory::memory_limit;
@@ -49,6 +52,8 @@ pub use workload::resolve as resolve_workload;
 pub struct Run<'t> {
     plan: Plan,
     placed: Placed<'t>,
+    /// Only if each tenant has a queue of its own.
+    roster: Option<Roster>,
     reason: Option<Reason>,
     verify: bool,
     memory_bytes: u64,
@@ -68,7 +73,7 @@ impl<'t> Run<'t> {
         let (mut config, mut warnings) = (config.clone(), Vec::new());
         config.settings.fix_for_scheme();
         Drive::check_settings(&config.settings)?;
-        let placed = fit::place(trace, &mut config, &mut warnings, progress)?;
+        let mut placed = fit::place(trace, &mut config, &mut warnings, progress)?;
         let made = placed.workload();
         warnings.extend(made.and_then(|made| workload::warning(&config.settings, made)));
         warnings.extend(warnings::of_set_up(&config, &placed));
@@ -84,12 +89,14 @@ impl<'t> Run<'t> {
         feasible::check_spare(&settings, &geometry)?;
         warnings.extend(placement::costly_streams(&settings, &geometry));
         warnings.extend(budget::spend_ram(&mut settings)?);
+        let unspread = (settings[TENANTS].clone(), settings[CONFINE].clone());
+        let roster = tenants::settle(&mut settings, &mut placed, &mut Pacer::new(progress))?;
         let reason =
             precondition::choose(&mut settings, &geometry, &placed, &mut Pacer::new(progress))?;
         let warms = reason == Some(Reason::NoWrites);
         let memory_bytes = feasible::check_memory(&settings, &geometry, &placed, warms, verify)?;
         warnings.extend(shared::warning(&settings));
-        if settings[HOST].warmup >= placed.requests() {
+        if placed.jobs().is_none() && settings[HOST].warmup >= placed.requests() {
             return Err(Error::input(format!(
                 "host.warmup is {}, which leaves none of the trace's {} requests to count; lower it",
                 settings[HOST].warmup,
@@ -105,6 +112,7 @@ impl<'t> Run<'t> {
         (shown[TRACE], shown[WORKLOAD]) = (asked[TRACE].clone(), asked[WORKLOAD].shown(pattern));
         shown[START].precondition = asked[START].precondition;
         shown[STREAMS] = asked[STREAMS].clone();
+        (shown[TENANTS], shown[CONFINE]) = unspread;
         if asked[TRACE].fit == Fit::Auto && settings[GEOMETRY].capacity != asked[GEOMETRY].capacity
         {
             // Without this, the size that the fit chose would pass for one that was given.
@@ -121,6 +129,7 @@ impl<'t> Run<'t> {
                 warnings,
             },
             placed,
+            roster,
             reason,
             verify,
             memory_bytes,
@@ -156,8 +165,16 @@ impl<'t> Run<'t> {
     ) -> Result<Report> {
         let (settings, pacer) = (&self.plan.settings, &mut Pacer::new(progress));
         let (mut replayer, prepared) = self.prepare(shelf, logs, pacer)?;
-        replayer.replay(settings, &self.placed, pacer)?;
-        if replayer.submitted != self.placed.requests() {
+        let tenants = match &self.roster {
+            Some(roster) => Some((
+                roster,
+                self.replay_tenants(roster, &mut replayer, None, pacer)?,
+            )),
+            None => replayer
+                .replay(settings, &self.placed, pacer)
+                .map(|()| None)?,
+        };
+        if self.placed.jobs().is_none() && replayer.submitted != self.placed.requests() {
             return Err(Error::fault(format!(
                 "the trace gave {} of its {} requests",
                 replayer.submitted,
@@ -168,6 +185,10 @@ impl<'t> Run<'t> {
         let mut report = self.plan.conclude(&mut replayer, &prepared, pacer)?;
         let repeated = warnings::repeated(settings, &report, &self.placed)?;
         report.warnings.extend(repeated);
+        drop(replayer);
+        if let Some(tenants) = tenants {
+            self.add_tenants(tenants, &mut report, shelf, pacer)?;
+        }
         Ok(report)
     }
 

@@ -5,6 +5,7 @@ use ftlab_core::warning::{Code, Warning};
 use ftlab_core::{Error, Op, Request, Result};
 use ftlab_ftl::SCHEME;
 use ftlab_ftl::gc::{Future, GoesBy, Needs, PLACEMENT, Provision};
+use ftlab_jobs::Job;
 use ftlab_nand::Geometry;
 use ftlab_schemes::{INVALID_HINTS, MOST_STREAMS, STREAMS, USUAL_HANDLES};
 use ftlab_trace::Source;
@@ -36,6 +37,18 @@ pub(super) fn count_streams(
         return Ok(());
     }
     let (by_hint, mut highest, mut done) = (goes_by(settings) == GoesBy::Hints, 0, 0);
+    if let Some(jobs) = placed.jobs() {
+        let hint = |job: &Job| job.hints().iter().copied().max().unwrap_or(0).into();
+        let writers = (0..)
+            .zip(&jobs.tenants)
+            .map(|(tenant, it)| (tenant, &jobs.jobs[it.job]));
+        let writers = writers.filter(|(_, job)| job.writes());
+        let highest = writers
+            .map(|(tenant, job)| if by_hint { hint(job) } else { tenant })
+            .max();
+        settings[STREAMS].streams = Some(MOST_STREAMS.min(highest.unwrap_or(0) + 1));
+        return Ok(());
+    }
     placed.for_each_batch(false, |requests, due| {
         for write in requests.iter().filter(|it| it.op == Op::Write) {
             highest = highest.max(if by_hint {
@@ -62,7 +75,7 @@ pub(super) fn prepare_for_session(settings: &mut Settings) -> Result<()> {
     }
 }
 
-fn cannot_foresee(settings: &Settings, what: &str) -> Error {
+pub(super) fn cannot_foresee(settings: &Settings, what: &str) -> Error {
     Error::input(format!(
         "placement.policy={} can't foresee {what}; choose another policy, or give the requests as a \
          trace",

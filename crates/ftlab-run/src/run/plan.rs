@@ -7,7 +7,7 @@ use ftlab_core::numbers::ratio;
 use ftlab_core::settings::Settings;
 use ftlab_core::warning::Warning;
 use ftlab_core::{Error, Result};
-use ftlab_drive::{Drive, HOST};
+use ftlab_drive::Drive;
 use ftlab_ftl::SCHEME;
 use ftlab_nand::{Control, Geometry, TIMING};
 use ftlab_schemes::{PCM_READS, PCM_WRITES};
@@ -17,7 +17,6 @@ use serde_json::{Map, Value};
 use super::progress::Pacer;
 use super::replay::{Measured, Moment, Replayer};
 use super::{Phase, warnings};
-use crate::config::Starting;
 use crate::metrics;
 use crate::metrics::{
     Buffer, Busy, DeviceInfo, Energy, FlashCounts, Host, Logs, Mapping, Merges, Pcm, Perf,
@@ -60,7 +59,7 @@ impl Plan {
         };
 
         let verified_pages = drive.audit(&mut || pacer.report(Phase::Verifying, 0, 0))?;
-        let counted = replayer.submitted - self.settings[HOST].warmup;
+        let counted = replayer.submitted - replayer.warmup - measured.unreported.requests;
         let finished = measured.host.counts().requests + measured.host.counts().flushes;
         if finished != counted {
             return Err(Error::fault(format!(
@@ -72,7 +71,7 @@ impl Plan {
         report.verified_pages = verified_pages;
         let intervals = measured.sampler.intervals(drive.flash());
         report.overloaded =
-            self.settings.replays_by_arrival() && measured.load.is_overload(&intervals, &report);
+            replayer.follows_clock && measured.load.is_overload(&intervals, &report);
         super::endurance::conclude(&mut report, &self.settings, drive.flash());
         let shown: Vec<_> =
             warnings::of_outcome(&self.settings, &report, measured, drive).collect();
@@ -96,7 +95,11 @@ impl Plan {
         let span_ns = settings[TIMING].enabled.then(|| end.ns - start.ns);
         // Warm-up requests that finish within the span take their share of it.
         let counted = host.requests + host.flushes;
-        let served = (counted + start.in_flight - end.in_flight) as f64 / counted as f64;
+        let served = (counted + measured.unreported.requests + start.in_flight - end.in_flight)
+            as f64
+            / counted as f64;
+        let has_written = host.bytes_written > 0;
+        let bytes_taken = host.bytes_written + measured.unreported.bytes_written;
         let (counts, tally) = (FlashCounts::of(flash.counts()), &flash.tally);
         let programmed = counts.programs.total() as f64 * self.geometry.flash_page_size() as f64;
         let metered_us = |meter| span_ns.map(|_| flash.timeline.metered_ns(meter) / 1000.0);
@@ -117,16 +120,20 @@ impl Plan {
                 free_pages: measured.pages.free,
             },
             precondition: aged,
+            throughput: host.throughput(span_ns, served),
             host: Host {
-                pages_read_unwritten: flash.delivery().unwritten,
+                pages_read_unwritten: flash.delivery().unwritten
+                    - measured.unreported.pages_read_unwritten,
                 ..host
             },
             overloaded: false,
             latency_us,
-            throughput: measured.host.throughput(span_ns, served),
+            tenants: Vec::new(),
+            fairness: None,
+            bytes_taken,
             busy: Busy::of(&end.busy.since(&start.busy), span_ns),
             flash: counts,
-            write_amplification: ratio(programmed, measured.host.counts().bytes_written),
+            write_amplification: ratio(programmed, bytes_taken).filter(|_| has_written),
             placement: metrics::PlacementUse::of(settings, tally),
             mapping: Mapping {
                 hits: tally.mapping_hits,

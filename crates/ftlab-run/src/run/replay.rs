@@ -6,7 +6,7 @@ use ftlab_core::settings::Settings;
 use ftlab_core::{Op, Request, Result};
 use ftlab_drive::{Completion, Drive, HOST};
 use ftlab_ftl::{MAPPING, Status};
-use ftlab_nand::{PageCounts, TIMING};
+use ftlab_nand::{Control, PageCounts, TIMING};
 use ftlab_timing::{BusyTime, Clock};
 
 use super::Phase;
@@ -29,10 +29,19 @@ pub(super) struct Measured {
     /// Where the span ends, if that is before all work has.
     pub end: Option<Moment>,
     pub warm_up_pages_written: u64,
+    pub unreported: Unreported,
     pub load: Load,
     pub ram_split: Vec<RamSplit>,
     /// After the last request, and before any final flush.
     pub status: Status,
+}
+
+/// The requests of a job's ramp that came after counting had started.
+#[derive(Default)]
+pub(super) struct Unreported {
+    pub requests: u64,
+    pub bytes_written: u64,
+    pub pages_read_unwritten: u64,
 }
 
 /// One end of the span over which throughput and load are measured.
@@ -86,10 +95,11 @@ pub(super) struct Replayer<L> {
     pub logs: L,
     pub measured: Measured,
     pub submitted: u64,
-    by_arrival: bool,
+    /// Whether requests come at their own times, whatever the drive does.
+    pub follows_clock: bool,
     /// Whether the span may end before the queue has drained.
     ends_early: bool,
-    warmup: u64,
+    pub warmup: u64,
 }
 
 impl<L: BorrowMut<Logs>> Replayer<L> {
@@ -104,6 +114,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
                 start: Moment::of(&drive),
                 end: None,
                 warm_up_pages_written: 0,
+                unreported: Unreported::default(),
                 load: Load::default(),
                 ram_split: Vec::new(),
                 status: drive.status(),
@@ -111,7 +122,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
             drive,
             logs,
             submitted: 0,
-            by_arrival: settings.replays_by_arrival(),
+            follows_clock: settings.replays_by_arrival(),
             ends_early: !settings.replays_by_arrival() && !settings[HOST].flush_at_end,
             warmup: settings[HOST].warmup,
         })
@@ -128,7 +139,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
         let mut next_sample = samples.next().unwrap_or(u64::MAX);
         let mut work = 0;
         let mut scout = Scout::new(self.drive.future(), placed)?;
-        placed.for_each_batch(self.by_arrival, |mut requests, due| {
+        placed.for_each_batch(self.follows_clock, |mut requests, due| {
             (scout.iter_mut()).try_for_each(|scout| scout.look_past(requests))?;
             let end = self.submitted + due as u64;
             while self.submitted < end {
@@ -153,7 +164,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
     pub fn submit_some(&mut self, requests: &[Request], most: usize) -> Result<u64> {
         if self.submitted == self.warmup {
             self.drive.wait_for_room()?;
-            self.start_counting(if self.by_arrival {
+            self.start_counting(if self.follows_clock {
                 requests[0].arrival_ns
             } else {
                 self.drive.now()
@@ -171,13 +182,46 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
                 break;
             }
         }
-        let arrival_ns = self.drive.feed(requests, count as usize, self.by_arrival)?;
+        let arrival_ns = self
+            .drive
+            .feed(requests, count as usize, self.follows_clock)?;
         self.submitted += count;
         (self.measured.end, self.measured.load.last_arrival_ns) = (None, arrival_ns);
         if self.submitted > self.warmup {
             (self.measured.sampler).entered((count, written), arrival_ns, self.drive.flash());
         }
         self.take_finished().map(|()| bytes)
+    }
+
+    /// For tenants, whose warm-up ends as the run goes, and whose span ends with their work.
+    pub fn count_from(&mut self, id: u64) {
+        (self.warmup, self.ends_early) = (id, false);
+        self.drive.count_from(id);
+        self.logs.borrow_mut().count_from(id);
+    }
+
+    /// Submits a tenant's request, which has arrived and for which the device has room. Gives the
+    /// pages that it read and found empty.
+    #[inline]
+    pub fn submit_one(&mut self, request: Request, is_counted: bool) -> Result<u64> {
+        let (drive, measured) = (&mut self.drive, &mut self.measured);
+        let before = drive.flash().delivery().unwritten;
+        drive.explain_next(is_counted);
+        drive.feed(&[request], 1, true)?;
+        self.submitted += 1;
+        let unwritten = drive.flash().delivery().unwritten - before;
+        if self.submitted > self.warmup {
+            let written = request.size * u64::from(request.op == Op::Write);
+            let latest_ns = measured.load.last_arrival_ns.max(request.arrival_ns);
+            measured.load.last_arrival_ns = latest_ns;
+            (measured.sampler).entered((1, written), latest_ns, drive.flash());
+            if !is_counted {
+                measured.unreported.requests += 1;
+                measured.unreported.bytes_written += written;
+                measured.unreported.pages_read_unwritten += unwritten;
+            }
+        }
+        Ok(unwritten)
     }
 
     /// Lets all work end, with the final flush if the settings ask for one.
@@ -215,7 +259,7 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
     }
 
     #[cold]
-    fn start_counting(&mut self, arrival_ns: u64) -> Result<()> {
+    pub fn start_counting(&mut self, arrival_ns: u64) -> Result<()> {
         self.drive.advance_to(arrival_ns)?;
         self.drive.restart_counts(self.logs.borrow().wants_ops());
         self.measured.pages = self.drive.flash().page_counts();
@@ -226,10 +270,21 @@ impl<L: BorrowMut<Logs>> Replayer<L> {
     }
 
     pub fn take_finished(&mut self) -> Result<()> {
+        self.take_finished_with(|_| true)
+    }
+
+    /// `is_reported` hears of each request, and says whether it is measured.
+    #[inline(always)]
+    pub fn take_finished_with(
+        &mut self,
+        mut is_reported: impl FnMut(&Completion) -> bool,
+    ) -> Result<()> {
         let (logs, measured) = (self.logs.borrow_mut(), &mut self.measured);
         for done in self.drive.take_finished() {
             logs.request(&done)?;
-            measured.record(&done, self.warmup);
+            if is_reported(&done) {
+                measured.record(&done, self.warmup);
+            }
         }
         // A span that starts with the queue full ends so too, or it would count only the draining.
         if self.ends_early

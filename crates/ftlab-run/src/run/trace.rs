@@ -1,13 +1,16 @@
 //! A trace as the user names it, and its requests as the drive gets them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ftlab_core::settings::Settings;
 use ftlab_core::{Error, Op, Request, Result};
+use ftlab_jobs::{Blend, JobFile};
 use ftlab_synth::{Pattern, Workload};
 use ftlab_trace::{Layout, Source, Summary, TraceFile};
 
 use super::fit::Fitted;
+use super::tenants::Owners;
+use super::workload::jobs;
 use super::{Phase, Progress};
 use crate::config::TRACE;
 use crate::metrics::TraceInfo;
@@ -18,6 +21,7 @@ const LOOK_AHEAD: usize = 32;
 pub enum Trace {
     File(Box<TraceFile>),
     Synthetic(Pattern),
+    Jobs(JobFile),
 }
 
 impl Trace {
@@ -27,7 +31,16 @@ impl Trace {
             let text = name.to_string_lossy().to_lowercase();
             text.strip_prefix("synth:").map(str::to_owned)
         });
+        let has_format = settings[TRACE].format.is_some();
         match (pattern, names.len()) {
+            (None, 1) if !has_format && jobs::is_one(&names[0]) => {
+                jobs::read(&names[0]).map(Self::Jobs)
+            }
+            (None, _) if !has_format && names.first().is_some_and(|name| jobs::is_one(name)) => {
+                Err(Error::input(
+                    "a job file can't be joined with another file; put all jobs in one, or sweep over them",
+                ))
+            }
             (None, _) => {
                 let mut progress = |done, total| progress(Phase::Reading, done, total);
                 let file = TraceFile::open(names, &settings[TRACE].options(), &mut progress)?;
@@ -45,6 +58,7 @@ impl Trace {
 pub(super) enum Origin<'t> {
     File(&'t TraceFile, Layout),
     Synthetic(Workload),
+    Jobs(ftlab_jobs::Workload),
 }
 
 /// A trace with its place on the device settled.
@@ -55,6 +69,20 @@ pub(super) struct Placed<'t> {
     /// The size of its regions, if they were packed.
     pub region: Option<u64>,
     pub fitted: Option<Fitted>,
+    /// Only if some tenant is confined to dies of its own.
+    pub owners: Option<Owners>,
+}
+
+/// Requests like the jobs', and about so many more of them.
+struct Sample<'a>(Blend<'a>, u64);
+
+impl Source for Sample<'_> {
+    fn next_batch(&mut self, batch: &mut Vec<Request>) -> ftlab_trace::Result<()> {
+        self.0.fill(batch);
+        batch.truncate(self.1 as usize);
+        self.1 -= batch.len() as u64;
+        Ok(())
+    }
 }
 
 impl Origin<'_> {
@@ -63,6 +91,7 @@ impl Origin<'_> {
         match self {
             Self::File(_, layout) => layout.size(),
             Self::Synthetic(workload) => workload.span,
+            Self::Jobs(jobs) => jobs.span,
         }
     }
 }
@@ -71,22 +100,30 @@ impl Placed<'_> {
     pub fn summary(&self) -> Option<&Summary> {
         match &self.origin {
             Origin::File(file, _) => Some(file.summary()),
-            Origin::Synthetic(_) => None,
+            _ => None,
         }
     }
 
     pub fn workload(&self) -> Option<&Workload> {
         match &self.origin {
-            Origin::File(..) => None,
             Origin::Synthetic(workload) => Some(workload),
+            _ => None,
         }
     }
 
-    /// With flushes.
+    pub fn jobs(&self) -> Option<&ftlab_jobs::Workload> {
+        match &self.origin {
+            Origin::Jobs(jobs) => Some(jobs),
+            _ => None,
+        }
+    }
+
+    /// With flushes. For jobs it is a guess.
     pub fn requests(&self) -> u64 {
         match &self.origin {
             Origin::File(file, _) => file.summary().requests + file.summary().flushes,
             Origin::Synthetic(workload) => workload.requests,
+            Origin::Jobs(jobs) => jobs.requests(),
         }
     }
 
@@ -104,6 +141,7 @@ impl Placed<'_> {
                 (summary.bytes_read as f64, summary.bytes_written as f64)
             }
             Origin::Synthetic(workload) => workload.bytes_moved(),
+            Origin::Jobs(jobs) => (jobs.moved(Op::Read).1, jobs.moved(Op::Write).1),
         }
     }
 
@@ -122,6 +160,10 @@ impl Placed<'_> {
                 "synth",
                 workload.digest(),
             ),
+            Origin::Jobs(jobs) => {
+                let name = Path::new(&jobs.path).file_name().unwrap_or_default();
+                (name.to_string_lossy().into(), "jobs", jobs.digest())
+            }
         };
         TraceInfo {
             name,
@@ -130,11 +172,12 @@ impl Placed<'_> {
             volumes: self.summary().map_or(1, |summary| summary.volumes.len()),
             extent_bytes: self.origin.extent(),
             reading: self.summary().map(Into::into),
+            buffered: (self.jobs()).map(|all| all.jobs.iter().any(|job| !job.direct)),
         }
     }
 
     #[inline]
-    fn folded(&self, offset: u64) -> u64 {
+    pub fn folded(&self, offset: u64) -> u64 {
         match self.fold {
             Some(capacity) if offset >= capacity => offset % capacity,
             _ => offset,
@@ -178,6 +221,7 @@ impl Placed<'_> {
             Origin::File(file, _) => file.requests()?,
             Origin::Synthetic(workload) if timed => workload.requests(),
             Origin::Synthetic(workload) => workload.untimed_requests(),
+            Origin::Jobs(jobs) => Box::new(Sample(Blend::new(jobs, 0, 1.0), jobs.requests())),
         })
     }
 

@@ -4,6 +4,8 @@ mod overlap;
 mod repeats;
 mod start;
 
+use std::collections::BTreeMap;
+
 use ftlab_core::settings::Settings;
 use ftlab_core::units::about;
 use ftlab_core::warning::{Code, Warning};
@@ -12,8 +14,10 @@ use ftlab_ftl::{SCHEME, Sizes};
 use ftlab_nand::Cause;
 
 use super::replay::Measured;
+use super::tenants;
 use super::trace::Placed;
 use super::trace_warnings::of_file;
+use super::workload::jobs;
 use crate::config::{Config, Fit, Precondition, START, Starting, TRACE};
 use crate::metrics::Report;
 use overlap::collected_ahead;
@@ -36,8 +40,14 @@ pub(super) fn of_set_up(config: &Config, placed: &Placed) -> Vec<Warning> {
     if let Some(summary) = placed.summary() {
         warnings.extend(of_file(settings, summary).into_iter().flatten());
     }
-    let unused = config.unused(placed.workload().map(|workload| workload.pattern));
-    warnings.extend(unused.map(|(key, why)| Warning::unused(key, why)));
+    let mut unused = BTreeMap::from_iter(config.unused(placed.workload().map(|it| it.pattern)));
+    unused.extend(
+        config
+            .given()
+            .filter_map(|key| Some((key, tenants::unused(key, settings, placed)?))),
+    );
+    warnings.extend(unused.iter().map(|(key, why)| Warning::unused(key, why)));
+    warnings.extend((placed.jobs().into_iter()).flat_map(|it| jobs::warnings(settings, it)));
     let geometry = settings.geometry().ok();
     warnings.extend(geometry.and_then(|geometry| (settings[SCHEME].warn)(settings, &geometry)));
     warnings.extend(ignored_unit(settings));

@@ -1,5 +1,6 @@
 //! A `synth:` workload, from its name and settings.
 
+pub(super) mod jobs;
 mod stream;
 
 use ftlab_core::settings::{SEED, Settings};

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use ftlab_core::{Op, Request, Result, Rng};
 use ftlab_ftl::gc::Future;
+use ftlab_jobs::Blend;
 use ftlab_synth::{Pattern, Workload};
 use ftlab_trace::Source;
 
@@ -43,6 +44,7 @@ enum Kind<'a> {
         pass: u64,
         drawn: u64,
     },
+    Jobs(Blend<'a>),
 }
 
 impl<'a> Draws<'a> {
@@ -88,6 +90,12 @@ impl<'a> Draws<'a> {
         )
     }
 
+    /// As [`Self::generated`], if the trace is a job file.
+    pub fn of_jobs(placed: &'a Placed, kept_reads: f64, seed: u64) -> Option<Self> {
+        let blend = Blend::new(placed.jobs()?, seed, kept_reads);
+        Some(Self::new(placed, seed, Kind::Jobs(blend)))
+    }
+
     /// The requests to come, at least one. [`Self::advance`] moves past the first.
     #[inline]
     pub fn upcoming(&mut self, future: Option<&Future>, pacer: &mut Pacer) -> Result<&[Request]> {
@@ -112,7 +120,7 @@ impl<'a> Draws<'a> {
     pub fn is_within_pass(&self) -> bool {
         match &self.kind {
             Kind::Uniform(_) => false,
-            Kind::Shuffled(_) => self.given < self.batch.len() || self.goes_on,
+            Kind::Shuffled(_) | Kind::Jobs(_) => self.given < self.batch.len() || self.goes_on,
             Kind::Generated { pass, drawn, .. } => !drawn.is_multiple_of(*pass),
         }
     }
@@ -154,6 +162,14 @@ impl<'a> Draws<'a> {
                 source.next_batch(batch)?;
                 self.placed.place(batch);
             }
+            Kind::Jobs(blend) => {
+                blend.fill(batch);
+                self.goes_on = blend.is_within_pass();
+                self.placed.place(batch);
+            }
+        }
+        if let Some(owners) = &self.placed.owners {
+            owners.assign(batch);
         }
         if self.spares_data {
             let trims = batch.iter_mut().filter(|request| request.op == Op::Trim);

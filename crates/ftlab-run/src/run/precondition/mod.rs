@@ -108,7 +108,10 @@ impl<'a> Start<'a> {
         let settings = self.settings;
         let geometry = settings.geometry()?;
         let filled = filled_pages(settings, &geometry);
-        let mut drive = Drive::new(settings, filled, verify)?;
+        let mut drive = match &self.placed.owners {
+            Some(owners) => owners.filled_drive(settings, filled, verify, pacer)?,
+            None => Drive::new(settings, filled, verify)?,
+        };
         let mut outcome = Preconditioning::new(settings[START].precondition, self.reason, filled);
         let mut ageing = self.ageing(&mut drive, &mut outcome, pacer)?;
         if settings[START].precondition.follows_trace() {
@@ -207,9 +210,11 @@ impl<'a> Start<'a> {
             true => (MOST_READ_PER_WRITTEN * written / read).min(1.0),
             false => 0.0,
         };
-        let (draws, footprint) = match placed.workload() {
+        let (draws, footprint) = match (placed.workload(), Draws::of_jobs(placed, kept_reads, seed))
+        {
+            (_, Some(draws)) => (draws, placed.origin.extent().min(geometry.capacity())),
             // A generator's fresh writes would fill pages that `touched` leaves empty.
-            Some(workload) if method == Precondition::Trace => (
+            (Some(workload), _) if method == Precondition::Trace => (
                 Draws::generated(placed, workload, kept_reads, seed),
                 workload.span.min(geometry.capacity()),
             ),
@@ -265,9 +270,10 @@ impl<'a> Start<'a> {
         let workload = placed
             .workload()
             .filter(|_| method != Precondition::Touched);
-        let mut draws = match workload {
-            Some(workload) => Draws::generated(placed, workload, 1.0, seed),
-            None => {
+        let mut draws = match (workload, Draws::of_jobs(placed, 1.0, seed)) {
+            (_, Some(draws)) => draws,
+            (Some(workload), _) => Draws::generated(placed, workload, 1.0, seed),
+            _ => {
                 let mut shuffle = Shuffle::new(placed, filled, ageing.pacer)?;
                 // After uniform ageing, the trace's own writes would gather its pages in a few blocks.
                 shuffle.scatters_writes = method == Precondition::Steady;
@@ -276,9 +282,9 @@ impl<'a> Start<'a> {
         };
         draws.spares_data = matches!(method, Precondition::Fill | Precondition::Steady);
         ageing.warm(&mut draws)?;
-        match workload {
-            Some(_) => Ok(()),
-            None => ageing.finish_pass(&mut draws),
+        match workload.is_some() || placed.jobs().is_some() {
+            true => Ok(()),
+            false => ageing.finish_pass(&mut draws),
         }
     }
 

@@ -79,7 +79,8 @@ fn must_settle(settings: &Settings) -> bool {
 /// All that shapes the drive, but for the trace's own requests.
 fn recipe(settings: &Settings, placed: &Placed) -> String {
     let is_drawn_from = settings[START].precondition != Precondition::Steady;
-    let trace = is_drawn_from.then(|| (placed.info().digest, placed.fold));
+    let trace =
+        (is_drawn_from || placed.owners.is_some()).then(|| (placed.info().digest, placed.fold));
     json!([settings.for_shared_ageing().to_json(), trace]).to_string()
 }
 

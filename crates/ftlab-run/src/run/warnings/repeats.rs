@@ -74,7 +74,7 @@ fn repeated_to_precondition(settings: &Settings, report: &Report) -> Option<Warn
         report.device.raw_pages - report.device.logical_pages,
     );
     let repeats = settings[START].precondition == Precondition::Touched
-        || settings[START].precondition == Precondition::Trace && report.trace.format != "synth";
+        || settings[START].precondition == Precondition::Trace && !report.trace.is_generated();
     (repeats && written < spare).then(|| {
         Code::RepeatedWrites.says(format!(
             "Preconditioning repeated the trace's {written} page writes, fewer than the {spare} \

@@ -2,7 +2,7 @@
 
 use ftlab_core::settings::Settings;
 use ftlab_core::warning::{Code, Warning};
-use ftlab_core::{Request, Result};
+use ftlab_core::{Error, Request, Result};
 use ftlab_drive::{HOST, Replay};
 use ftlab_nand::TIMING;
 use ftlab_synth::{Hints, Stage};
@@ -32,6 +32,13 @@ impl Trace {
         in_one_space: bool,
         progress: Progress,
     ) -> Result<Requests<'_>> {
+        if let Trace::Jobs(file) = self {
+            return Err(Error::input(format!(
+                "{} is a job file, whose requests depend on the drive; write them to a trace with \
+                 `ftlab run --requests FILE.csv`",
+                file.path
+            )));
+        }
         let (mut config, fit) = (config.clone(), config.settings[TRACE].fit);
         let asks_for_layout =
             config.is_given("trace.volumes") || !matches!(fit, Fit::Auto | Fit::Error);
@@ -54,6 +61,7 @@ impl Trace {
                         fold,
                         region,
                         fitted,
+                        owners: None,
                     },
                     false,
                 )

@@ -9,7 +9,7 @@ const MULTIPLIERS: [u64; 3] = [
 
 /// Maps `0..count` onto itself, one to one.
 #[inline]
-pub(super) fn scatter(mut index: u64, count: u64) -> u64 {
+pub fn scatter(mut index: u64, count: u64) -> u64 {
     debug_assert!(index < count);
     let bits = (u64::BITS - (count - 1).leading_zeros()).max(1);
     let mask = u64::MAX >> (u64::BITS - bits);
