@@ -279,3 +279,23 @@ def test_real_job_files():
         else:
             result = ftlab.simulate(path, "page", FOUR_DIES, {"trace.limit": 2000}, verify=True)
             assert result["host"]["requests"] == 2000
+
+
+@pytest.mark.parametrize(
+    ("options", "policy", "pages"),
+    [
+        ("fdp=1 [a] plids=1 [b] fdp_pli=0,2-3", "hints", [4, 12, 4, 4]),
+        ("dataplacement=fdp [a] [b] fdp=0", "hints", [15, 3, 3, 3]),
+        ("[a] [b] size=4k", "tenants", [12, 1]),
+    ],
+)
+def test_placement_identifiers_and_jobs_choose_streams(options, policy, pages):
+    result = simulate(f"[global] rw=write size=48k {options}", {"placement.policy": policy})
+    streams = result["placement"]["streams"]
+    assert [stream["host_pages"] for stream in streams[: len(pages)]] == pages
+
+
+def test_placement_that_the_drive_does_not_follow_is_named():
+    assert "placement.policy=hints" in simulate("[a] rw=write size=4k fdp=1")["warnings"][0]
+    with pytest.raises(ftlab.InputError, match="can't foresee"):
+        simulate("[a] rw=write", {"placement.policy": "oracle"})

@@ -105,7 +105,7 @@ def _cells(row: Fields) -> dict[str, str | None]:
 
 def table(names: Sequence[str], results: Sequence[Fields]) -> tuple[list[list[str]], int]:
     """A head and a row for each tenant of each result, and how many columns hold words."""
-    words = ["tenant", "scheme"][: 1 + (len(results) > 1)]
+    words = ["tenant", "run"][: 1 + (len(results) > 1)]
     found = [
         (place, [label(row), name][: len(words)], _cells(row))
         for name, result in zip(names, results, strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from ftlab._results import summary
+from ftlab._results import summary, tenants
 from ftlab._results.metrics import described
 from ftlab._results.stored import Fields, up_to_date
 from ftlab._sweep import display, measured
@@ -39,6 +39,7 @@ def table(results: Sequence[Fields], shown: Shown, width: int | None) -> str:
     is_whole = shown.seeds == 1 and not shown.chosen
     figures = summary.sections(firsts) if is_whole else [rows(shown.means, True)]
     text += summary.laid_out(head, figures, width)
+    text += tenants.as_text(head, firsts) if is_whole else ""
     if shown.baseline:
         first, *differences = shown.preamble()
         text += f"\n{first}\n{summary.laid_out(head, [rows(shown.ratios, False)], width)}"
