@@ -83,6 +83,14 @@ def test_compare_against_a_setting():
     assert "Ratios are to timing.byte=5ns" in str(done)
 
 
+def test_a_scheme_that_fixes_the_baselines_setting_has_no_ratio():
+    few = {"workload.requests": 9}
+    done = ftlab.compare("synth:zipf", "weco-page,page", ONE_DIE, few, baseline="gc.victim=fifo")
+    rows = done.summary().filter(metric="host.requests").select("ftl", "gc.victim", "ratio").rows()
+    assert rows == [("weco-page", "weco", None), ("page", "greedy", 1), ("page", "fifo", 1)]
+    assert "weco-page fixes it" in str(done)
+
+
 def test_chosen_metrics_replace_the_table():
     saved_as("ssd.toml", ONE_DIE)
     done = command("run", "synth:zipf", "--metrics", "wear.max,power_loss.lost_pages", *FEW)

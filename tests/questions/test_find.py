@@ -96,6 +96,14 @@ def test_an_overloaded_run_meets_no_target_on_latency():
     assert found["runs"][1]["overloaded"]
 
 
+def test_the_device_may_name_the_scheme_and_the_seed():
+    device = {**ONE_DIE, "ftl": "dftl", "seed": 7}
+    found = ftlab.find(
+        iter(ONE_READ), None, device, vary="timing.read=1us,2us", target=f"{MEAN}>23"
+    )
+    assert (found.value, found["ftl"], found["result"]["config"]["seed"]) == ("2us", "dftl", 7)
+
+
 def test_a_metric_that_no_run_gives_is_no_answer():
     with pytest.raises(ftlab.InputError, match="give no write_amplification"):
         find("write_amplification<=2", "timing.read=1us,2us")

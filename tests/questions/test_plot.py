@@ -14,6 +14,7 @@ from studies import small
 
 # A read takes timing.read and 10.24 µs. DFTL reads twice.
 ONE_READ = [(0, "read", 0, 4096)]
+TWICE = "trace,ftl,seed,error,warnings,wear.max\nt,page,1,,,3\nt,page,1,,,4\n"
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,11 @@ def test_stored_results_are_told_apart_by_their_settings():
     assert len(marks(ftlab.plot(RELEASED / "result-1.json"))) == 1
 
 
+def test_any_setting_can_be_an_axis(folder):
+    chart = ftlab.plot(folder, "trace.volumes", where={"ftl": "page", "timing.read": "20us"})
+    assert [mark[:2] for mark in marks(chart)] == [("25%", "separate"), ("30%", "separate")]
+
+
 def test_a_released_folder_gives_a_pdf_of_one_column():
     given = ["--x", "geometry.spare", "--y", "latency_us.all.p999", "--out", "f.pdf"]
     done = command("plot", RELEASED / "sweep-1", *given)
@@ -119,7 +125,9 @@ def test_a_mistake_makes_no_figure(folder, options, message):
 
 
 @pytest.mark.parametrize("name", ["r.json", "results.csv", "results.parquet"])
-@pytest.mark.parametrize("text", ["", "[]", "[1]", '{"config": {}}', "trace,ftl,\n1", "[" * 9])
+@pytest.mark.parametrize(
+    "text", ["", "[]", "[1]", '{"config": {}}', "trace,ftl,\n1", TWICE, "[" * 9]
+)
 def test_another_file_is_refused_by_name(name, text):
     Path(name).write_text(text)
     with pytest.raises(ftlab.InputError, match=name):

@@ -7,6 +7,7 @@ from pathlib import Path
 import ftlab
 import pytest
 from helpers import ONE_DIE, SCHEMES, command, command_json, synth, without
+from reports.test_report import code
 from studies import saved_as, saved_runs, small
 
 POLICIES = """
@@ -35,6 +36,14 @@ def broken(blocks):
     return {}["mine"]
 
 NUMBER = 3
+
+class Halves:
+    streams = 2
+
+    def place_write(self, page):
+        return page.logical % 2
+
+    place_copy = place_write
 """
 WRITES = {"workload.requests": 2000, "workload.read_ratio": 0}
 
@@ -51,11 +60,15 @@ def test_a_file_from_the_command_line(encoding):
     own = command_json("run", "synth:uniform", "--device", device, "--set=gc.victim=my p.py:oldest")
     assert own["flash"] == synth({**WRITES, "gc.victim": "fifo"})["flash"] != synth(WRITES)["flash"]
     assert own["config"]["gc"]["victim"] == "python:my p.py:oldest"
+    [line] = code([own], None)
+    assert "--set 'gc.victim=my p.py:oldest'" in line
 
 
 def test_any_part_that_the_engine_takes():
     own = synth({**WRITES, "gc.separation": "p.py:hot"})
     assert own["flash"] == synth({**WRITES, "gc.separation": lambda page: False})["flash"]
+    [placed] = ftlab.sweep(small(settings={"placement.policy": "p.py:Halves"}), jobs=1).results
+    assert all(stream["host_pages"] for stream in placed["placement"]["streams"][:2])
     with pytest.raises(ftlab.InputError, match=r"gc\.unit can't be a"):
         synth({"gc.unit": "p.py:hot"})
 

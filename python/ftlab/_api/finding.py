@@ -1,7 +1,7 @@
 """A search for the value of one setting that meets a target."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,9 +15,8 @@ from ftlab._errors import InputError
 from ftlab._files.outputs import StrPath
 from ftlab._sweep import choices, question
 from ftlab._sweep.driver import conduct
-from ftlab._sweep.plan import device_of
 from ftlab._sweep.search import Search
-from ftlab._sweep.study import Study, load
+from ftlab._sweep.study import Study, load, seeds_of
 from ftlab._sweep.task import Outcome
 
 
@@ -98,9 +97,10 @@ def searched(
 ) -> Found:
     values, wanted = question.values_of(vary, step), question.target_of(target, bool(baseline))
     chosen = choices.metrics_of(metrics)
-    study = _study(trace, ftl, device, {choices.key_of(k): v for k, v in settings}, seeds)
-    if values.key in study.settings:
+    given = {choices.key_of(key): value for key, value in settings}
+    if values.key in given:
         raise InputError(f"{values.key} is both set and varied; leave one out")
+    study = _study(trace, device, {**given, "ftl": ftl or given.get("ftl")}, values, seeds)
     known: dict[str, Outcome] = {}
     with ExitStack() as stack:
         # Shared aged drives must outlast each step.
@@ -116,23 +116,29 @@ def searched(
 
 def _study(
     trace: engine.Trace,
-    ftl: str | None,
     device: StrPath | Settings,
     settings: dict[str, Any],
+    values: question.Values,
     seeds: int | Sequence[int] | None,
 ) -> Study:
-    """Of one trace and one scheme. The device may name the scheme and the seed."""
-    own: Mapping[str, Any] = {"ftl": settings.pop("ftl", None), "seed": settings.pop("seed", None)}
-    if seeds is not None and own["seed"] is not None:
+    """Of one trace and one scheme."""
+    if seeds is not None and "seed" in settings:
         raise InputError("both a seed and seeds are given; leave one out")
+    # The device may name the scheme and the seed, which any run that can start will tell.
+    samples = [values.at(index) for index in (values.last, values.last // 2, 0)]
+    runs = [[*settings.items(), ("precondition", "none"), (values.key, v)] for v in samples]
+    checks = engine.check("synth:uniform", device, runs)
+    config = next((each.config for each in checks if isinstance(each, engine.Checked)), None)
+    if config is None and not settings["ftl"] and device != "default":
+        raise InputError(f"{checks[0]}\nIf the trace changes that, name the scheme with --ftl")
+    config = config or {"ftl": settings["ftl"] or "page", "seed": int(settings.get("seed", 1))}
     trace = listed(trace)
-    # Each step reads it again.
-    trace = list(trace) if isinstance(trace, Iterator) else trace
-    top = {"traces": [{"trace": trace}], "ftls": ["page"], "device": device, "settings": settings}
-    # Any drive that can be built will do to learn those two.
-    plain = [*own.items(), ("ftl", ftl), ("precondition", "none"), ("geometry.spare", "0.5")]
-    [checked] = engine.check("synth:uniform", device_of(load(top)), [plain])
-    config = {} if isinstance(checked, InputError) else checked.config
-    top["ftls"] = [config.get("ftl") or ftl or own["ftl"] or "page"]
-    top["seeds"] = [config.get("seed") or int(own["seed"] or 1)] if seeds is None else seeds
-    return replace(load(top), name="find")
+    top = {
+        # Each step reads it again.
+        "traces": [{"trace": list(trace) if isinstance(trace, Iterator) else trace}],
+        "ftls": [config["ftl"]],
+        "seeds": [config["seed"]] if seeds is None else list(seeds_of(seeds)),
+        "device": device,
+        "settings": {key: v for key, v in settings.items() if key not in ("ftl", "seed")},
+    }
+    return replace(load(top), name="")

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ftlab._api.plots import Names, Plottable
@@ -172,11 +173,13 @@ class Plan(NamedTuple):
         if baseline and "=" in baseline:
             from ftlab._sweep.tables import dotted
 
-            # As the results spell the value. A scheme that fixes the setting has it in no run.
+            # Where the baseline's setting changes nothing, one of the two runs will do.
+            pairs = list(zip(results[::2], results[1::2], strict=True))
+            changed = [base for own, base in pairs if own["config"] != base["config"]]
+            done[:] = chain(*([a, b] if a["config"] != b["config"] else [b] for a, b in pairs))
+            # As the results spell the value.
             key = baseline.partition("=")[0]
-            values = [dict(dotted(result["config"], ""))[key] for result in results]
-            changed = (b for a, b in zip(values[::2], values[1::2], strict=True) if a != b)
-            baseline = f"{key}={next(changed, values[1])}"
+            baseline = f"{key}={dict(dotted([*changed, results[1]][0]['config'], ''))[key]}"
         if baseline or self.metrics or len(self.variants) > 1:
             done._view = baseline, self.metrics
         return done

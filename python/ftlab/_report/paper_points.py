@@ -132,6 +132,7 @@ def _axis(runs: Measured, name: str, option: str) -> str:
     if found := [axis for axis in runs.axes if choices.key_of(axis) == name]:
         return found[0]
     known = [column.removeprefix("config.") for column in [*runs.axes, *runs.frame.columns]]
+    known = [column for column in known if column != name]
     guess = choices.guess(name, runs.axes) or choices.guess(name, dict.fromkeys(known))
     raise InputError(
         f"{option} can't be {name!r:.60}{guess}: it takes {', '.join(runs.axes)}"

@@ -39,8 +39,10 @@ def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
     for (label, result), config in zip(runs.items(), plain, strict=True):
         names = _trace_names(result, traces)
         own = {key: setting_text(v) for key, v in config.items() if shared[key] != v}
-        if functions[label] or not names:
-            calls.append(_call(names, result, own, functions[label]))
+        own |= {k: v.removeprefix(_FUNCTION) for k, v in functions[label].items() if ".py:" in v}
+        unnamed = {key: value for key, value in functions[label].items() if key not in own}
+        if unnamed or not names:
+            calls.append(_call(names, result, own, unnamed))
             continue
         options = [] if result["verified_pages"] is None else ["--verify"]
         options += [word for key, value in own.items() for word in ("--set", f"{key}={value}")]
@@ -56,6 +58,8 @@ def repeat(runs: Runs, traces: Sequence[StrPath] | None) -> list[Block]:
         Text(f"Save the device file, which has every setting, and run ftlab {version}."),
         Code(_toml(shared), DEVICE_FILE),
     ]
+    if any(".py:" in value for each in functions.values() for value in each.values()):
+        blocks.append(Text("Keep your policy's Python file in the same folder."))
     if commands:
         blocks.append(Code("\n".join(commands)))
     if calls:

@@ -12,7 +12,7 @@ import polars as pl
 
 from ftlab import _native
 from ftlab._errors import InputError
-from ftlab._files.outputs import StrPath
+from ftlab._files.outputs import StrPath, is_parquet
 from ftlab._results.metrics import is_latency
 from ftlab._results.stored import OVERLOAD, Fields, up_to_date
 from ftlab._sweep import choices, tables
@@ -79,7 +79,7 @@ class Measured:
         metric = f"result.{metric}" if metric in self.axes else metric
         if metric not in self.metrics:
             return {}
-        column = self.frame[metric].cast(pl.Float64).to_list()
+        column = self.frame[metric].cast(pl.Float64).fill_nan(None).to_list()
         return {
             point: known
             for point, rows in self.points.items()
@@ -140,9 +140,10 @@ class Measured:
 
     def with_axis(self, name: str) -> "Measured":
         """A setting that no axis is named for becomes one."""
-        if name in self.frame.columns or f"config.{name}" not in self.frame.columns:
+        if name in (*self.axes, "seed") or f"config.{name}" not in self.frame.columns:
             return self
         frame = self.frame.filter(self.frame["error"].is_null())
+        frame = frame.rename({name: f"result.{name}"}, strict=False)
         return Measured(frame.with_columns(frame[f"config.{name}"].alias(name)), [*self.axes, name])
 
 
@@ -178,7 +179,7 @@ def of_results(results: Sequence[Fields], first: Iterable[str] = ()) -> Measured
 
 def of_files(paths: Sequence[StrPath], first: Iterable[str] = ()) -> Measured:
     """One sweep's folder or table, or any files that `--json` wrote."""
-    if len(paths) == 1 and (Path(paths[0]).is_dir() or Path(paths[0]).suffix in _TABLES):
+    if len(paths) == 1 and (Path(paths[0]).is_dir() or Path(paths[0]).suffix.lower() in _TABLES):
         return _of_table(Path(paths[0]))
     return of_results([result for path in paths for result in _stored(path)], first)
 
@@ -186,21 +187,23 @@ def of_files(paths: Sequence[StrPath], first: Iterable[str] = ()) -> Measured:
 def _of_table(given: Path) -> Measured:
     inside = [given / f"results{suffix}" for suffix in _TABLES] if given.is_dir() else [given]
     path = next(filter(Path.is_file, inside), inside[0])
-    remedy = "name the --out folder of a sweep; if it was stopped or damaged, run it again first"
+    remedy = "name the --out folder of a sweep; if it was stopped or edited, run it again first"
     if not path.is_file():
         raise InputError(f"there is no file {path}; {remedy}")
     try:
         with path.open("rb") as file:
-            frame = pl.read_parquet(file) if path.suffix == ".parquet" else tables.from_csv(file)
+            frame = pl.read_parquet(file) if is_parquet(path) else tables.from_csv(file)
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         frame = pl.DataFrame()
-    if frame.columns[:2] != ["trace", "ftl"] or {"seed", "error", "warnings"} - {*frame.columns}:
-        raise InputError(f"{path} can't be read as a sweep's table of runs; {remedy}")
-    if not frame.height:
-        raise InputError(f"{path} has no runs; {remedy}")
+    names = frame.columns
+    is_shaped = names[:2] == ["trace", "ftl"] and {"seed", "error", "warnings"} <= {*names}
+    runs = frame[names[: names.index("seed") + 1]] if is_shaped and frame.height else None
+    is_whole = runs is not None and runs.drop_nulls().n_unique() == frame.height
+    if runs is None or not is_whole or not runs["seed"].dtype.is_integer():
+        raise InputError(f"{path} is not a table of runs as a sweep writes it; {remedy}")
     if "overloaded" not in frame.columns:
         frame = frame.with_columns(overloaded=pl.col("warnings").str.contains(OVERLOAD))
-    return Measured(frame, frame.columns[: frame.columns.index("seed")])
+    return Measured(frame, runs.columns[:-1])
 
 
 def _stored(path: StrPath) -> list[Fields]:
@@ -217,8 +220,23 @@ def _stored(path: StrPath) -> list[Fields]:
             of_results([result])
     except OSError as error:
         raise InputError(f"can't read {path}: {error.strerror}; {remedy}") from None
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        raise InputError(f"{path} does not hold whole results; {remedy}") from None
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        is_broken = isinstance(error, json.JSONDecodeError) and error.doc
+        why = (
+            f" ({error})"
+            if is_broken
+            else f" (it lacks {error})"
+            if type(error) is KeyError
+            else ""
+        )
+        raise InputError(f"{path} does not hold whole results{why}; {remedy}") from None
     return results
 
 

@@ -64,7 +64,8 @@ def planned(
                 merged = [_merged(pairs, [everywhere, *point]) for point in points]
                 runs += _runs_of(study, device, untouched, opened, points, merged, progress)
         if all(isinstance(run.task, str) for run in runs):
-            raise InputError(f"{study.name}: no run can start; of the first: {runs[0].task}")
+            why = f"no run can start; of the first: {runs[0].task}"
+            raise InputError(f"{study.name}: {why}" if study.name else why)
         yield runs
 
 
@@ -73,7 +74,8 @@ def _placed(study: Study, place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{study.name}: {place}: {error}") from None
+        # A search has no file, and so no places in one.
+        raise InputError(f"{study.name}: {place}: {error}" if study.name else error) from None
 
 
 def inputs(study: Study) -> list[StrPath]:
@@ -104,9 +106,7 @@ def _located(trace: Any, folder: Path) -> Any:
     if trace == "-" or (path.exists() and not path.is_file() and not path.is_dir()):
         raise InputError(f"each run reads its trace, and {trace} can be read once; name a file")
     if not path.exists():
-        raise InputError(
-            f"there is no file {path}; name one from the study's folder, or synth:NAME"
-        )
+        raise InputError(f"there is no file {path}; name one that exists, or synth:NAME")
     return os.fspath(path)
 
 

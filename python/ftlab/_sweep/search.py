@@ -62,6 +62,8 @@ class Search(Generic[S]):
         if baseline.axis == self.values.key:
             self._extra = [baseline.value]
             return baseline
+        if baseline.axis == "seed":
+            raise InputError("a baseline has the same seeds as the runs; name a scheme or setting")
         label = str(baseline).lower() if baseline.axis == "ftl" else str(baseline)
         if label == own.label:
             raise InputError(
