@@ -173,7 +173,9 @@ def _panel(
     if base and not are_bars and not log:
         # Ratios are read against 1, and not against 0.
         y["scale"] = alt.Scale(domain=[min(1, *ends) * 0.99, max(1, *ends)], zero=False, nice=5)
-    y["axis"].title = textwrap.wrap(y["axis"].title, int(height / _LETTER * 1.15))
+    title, room = y["axis"].title, int(height / _LETTER * 1.15)
+    parts = title.replace(", relative", ",\nrelative").split("\n") if title[room:] else [title]
+    y["axis"].title = [line for part in parts for line in textwrap.wrap(part, room)]
     line, marker = style_channels(styles, legend)
     base_chart = alt.Chart().encode(**x, y=alt.Y("y:Q", **y))
     layers = [base_chart.mark_point(size=22, opacity=1, strokeWidth=0.8).encode(**marker)]
