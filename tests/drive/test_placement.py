@@ -255,6 +255,30 @@ def test_open_blocks_come_out_of_the_spare():
         with_streams(29)
 
 
+def test_a_fitted_drive_has_room_for_every_tenant():
+    trace = writes([0] * 20, volume=range(20))
+    result = run(trace, "tenants", {"precondition": "fill", "trace.fit": "active"}, "default")
+    assert by_stream(result, "host_pages") == [1] * 20 + [0]
+
+
+def test_ageing_without_the_hints_is_warned_of():
+    settings = {"precondition": "steady", "steady.rounds": 1, "workload.hot_hint": 1}
+    for requests, is_short in ((500, True), (5000, False)):
+        result = run("synth:hot-cold", "hints", {**settings, "workload.requests": requests})
+        assert ("unplaced" in result["warning_codes"]) == is_short
+
+
+@pytest.mark.parametrize("policy", ["mida", "two-region"])
+def test_a_policy_that_parts_only_copies_takes_over_a_shared_drive(policy):
+    settings = {"precondition": "trace", "steady.rounds": 1, "workload.requests": 50_000}
+    own, shared = (
+        run("synth:zipf", policy, {**settings, "steady.shared": shares}, verify=True)
+        for shares in (False, True)
+    )
+    assert shared["write_amplification"] == pytest.approx(own["write_amplification"], rel=0.03)
+    assert "unused-setting" not in shared["warning_codes"]
+
+
 def test_the_two_settings_choose_among_the_same_policies():
     def figures(settings):
         result = ftlab.simulate(writes(skewed()), device=SMALL, settings=settings)

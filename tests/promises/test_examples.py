@@ -53,7 +53,9 @@ def test_sepbit_in_python_is_the_built_in_one(capsys):
 
 def test_hints_lengthen_the_drives_life_at_every_spare_and_fill():
     runs = ftlab.sweep(EXAMPLES / "fdp.toml").to_frame()
-    lives = {policy: it["lifetime.tbw"] for (policy,), it in runs.group_by("placement.policy")}
+    lives = {
+        policy: it["lifetime.tbw"] for (policy,), it in runs.group_by("config.placement.policy")
+    }
     assert len(lives["hints"]) == 6
     assert (lives["hints"] > lives["copies"]).all()
     assert (lives["copies"] > lives["none"]).all()

@@ -115,7 +115,7 @@ pub struct Tally {
 
 #[derive(Clone, Debug, Default)]
 pub struct StreamCounts {
-    /// Host pages; with a single stream, only [`Tally::placed`] counts them.
+    /// Host pages. Those of the first stream are not counted: they are the rest of [`Tally::placed`].
     pub written: u64,
     /// Copies of those pages, to whichever stream.
     pub copied: u64,

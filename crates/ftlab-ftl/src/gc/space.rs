@@ -98,7 +98,9 @@ impl Space {
         self.pools.pass_turn(pool, stream);
         let ppn = Collection::new(self, flash, map, pool).make_room(stream)?;
         self.streams.note_write(page, number);
-        flash.tally.stream(number).written += 1;
+        if number > 0 {
+            flash.tally.stream(number).written += 1;
+        }
         Ok(ppn)
     }
 

@@ -73,6 +73,7 @@ impl<'t> Run<'t> {
         let (mut config, mut warnings) = (config.clone(), Vec::new());
         config.settings.fix_for_scheme();
         Drive::check_settings(&config.settings)?;
+        placement::count_streams_of_file(&mut config.settings, trace, &mut Pacer::new(progress))?;
         let mut placed = fit::place(trace, &mut config, &mut warnings, progress)?;
         let made = placed.workload();
         warnings.extend(made.and_then(|made| workload::warning(&config.settings, made)));

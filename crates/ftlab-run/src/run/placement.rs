@@ -12,7 +12,7 @@ use ftlab_trace::Source;
 
 use super::Phase;
 use super::progress::Pacer;
-use super::trace::Placed;
+use super::trace::{Placed, Trace};
 use crate::config::Precondition;
 use crate::metrics::Report;
 
@@ -62,6 +62,18 @@ pub(super) fn count_streams(
     })?;
     settings[STREAMS].streams = Some(MOST_STREAMS.min(u64::from(highest) + 1));
     Ok(())
+}
+
+/// A file's are counted before the drive is fitted to it, so that it has room for them.
+pub(super) fn count_streams_of_file(
+    settings: &mut Settings,
+    trace: &Trace,
+    pacer: &mut Pacer,
+) -> Result<()> {
+    match trace {
+        Trace::File(file) => count_streams(settings, &Placed::as_recorded(file), pacer),
+        _ => Ok(()),
+    }
 }
 
 /// For a drive that is given one request at a time.
@@ -171,11 +183,17 @@ pub(super) fn costly_streams(settings: &Settings, geometry: &Geometry) -> Option
 }
 
 /// Where the host's groups did not reach the drive as the user may think.
-pub(super) fn unplaced(settings: &Settings, report: &Report) -> Option<Warning> {
+pub(super) fn unplaced(
+    settings: &Settings,
+    report: &Report,
+    warm_up_pages: u64,
+) -> Option<Warning> {
     let placement = report.placement.as_ref().filter(|_| is_by_host(settings))?;
     let used = placement.streams.iter().filter(|it| it.host_pages > 0);
     let invalid = report.counters.get(INVALID_HINTS).copied().unwrap_or(0);
-    let method = report.precondition.method;
+    let written = report.host.pages_written + warm_up_pages;
+    let shows_ageing =
+        report.precondition.method == Precondition::Steady && written < 2 * report.device.raw_pages;
     let why = match used.count() {
         _ if invalid > 0 => format!(
             "{invalid} pages had a hint that names no stream, and went to stream 0. Hints count \
@@ -187,7 +205,7 @@ pub(super) fn unplaced(settings: &Settings, report: &Report) -> Option<Warning> 
         1 => "All writes went to one stream. placement.policy=tenants needs several volumes or \
             jobs, and placement.streams for them."
             .into(),
-        2.. if method == Precondition::Steady && !has_turned_over(report) => {
+        2.. if shows_ageing => {
             "The drive was aged on uniform writes, all in stream 0, so the run mostly shows \
              their cost. Set precondition=trace, or leave that out with host.warmup."
                 .into()
@@ -195,8 +213,4 @@ pub(super) fn unplaced(settings: &Settings, report: &Report) -> Option<Warning> 
         _ => return None,
     };
     Some(Code::Unplaced.says(why))
-}
-
-fn has_turned_over(report: &Report) -> bool {
-    report.host.pages_written > 2 * report.device.raw_pages
 }

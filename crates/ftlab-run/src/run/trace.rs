@@ -96,7 +96,18 @@ impl Origin<'_> {
     }
 }
 
-impl Placed<'_> {
+impl<'t> Placed<'t> {
+    /// With the file's own addresses, on no device.
+    pub fn as_recorded(file: &'t TraceFile) -> Self {
+        Self {
+            origin: Origin::File(file, Layout::shared(file.summary())),
+            fold: None,
+            region: None,
+            fitted: None,
+            owners: None,
+        }
+    }
+
     pub fn summary(&self) -> Option<&Summary> {
         match &self.origin {
             Origin::File(file, _) => Some(file.summary()),

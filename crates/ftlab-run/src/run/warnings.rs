@@ -82,7 +82,7 @@ pub(super) fn of_outcome(
         unwritten_reads(settings, report),
         left_dirty(settings, report, drive),
         missed_cut(settings, report, measured),
-        super::placement::unplaced(settings, report),
+        super::placement::unplaced(settings, report, measured.warm_up_pages_written),
         report.overloaded.then(|| overload(report, measured)),
         unfilled_cache(settings, report, measured),
         packed_map(settings).filter(|_| report.flash.reads.of(Cause::MapLoad) > 0),

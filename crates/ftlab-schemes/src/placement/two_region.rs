@@ -12,6 +12,7 @@ use super::mida::Mida;
 const COLD: usize = 1;
 
 pub const TWO_REGION: Placement = Placement {
+    has_history: true,
     victims: by_region,
     ..Placement::new(
         About::new("two-region", "Copies are kept, and collected, apart."),

@@ -6,12 +6,12 @@ use ftlab_core::{Error, Request, Result};
 use ftlab_drive::{HOST, Replay};
 use ftlab_nand::TIMING;
 use ftlab_synth::{Hints, Stage};
-use ftlab_trace::{Layout, TraceFile};
+use ftlab_trace::TraceFile;
 
 use crate::config::{Config, Fit, TRACE};
 use crate::metrics::TraceInfo;
 use crate::run::progress::Pacer;
-use crate::run::trace::{Origin, Placed};
+use crate::run::trace::Placed;
 use crate::run::{Phase, Progress, Trace, fit, trace_warnings};
 
 pub struct Requests<'t> {
@@ -53,18 +53,7 @@ impl Trace {
         let mut fitted = config.clone();
         let (placed, is_laid_out) = match self {
             Trace::File(file) if !(asks_for_layout || in_one_space && is_split(file)) => {
-                let origin = Origin::File(file, Layout::shared(file.summary()));
-                let (fold, region, fitted) = (None, None, None);
-                (
-                    Placed {
-                        origin,
-                        fold,
-                        region,
-                        fitted,
-                        owners: None,
-                    },
-                    false,
-                )
+                (Placed::as_recorded(file), false)
             }
             _ => (
                 fit::place(self, &mut fitted, &mut Vec::new(), progress)?,
