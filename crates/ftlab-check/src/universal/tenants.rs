@@ -3,7 +3,8 @@
 use ftlab_core::Rng;
 use ftlab_core::settings::SEED;
 use ftlab_drive::{Arbitration, HOST, TENANTS};
-use ftlab_ftl::gc::Confinement;
+use ftlab_ftl::buffer::BUFFER;
+use ftlab_ftl::gc::{Confinement, GoesBy, PLACEMENT};
 use ftlab_jobs::JobFile;
 use ftlab_nand::GEOMETRY;
 use ftlab_run::Trace;
@@ -40,6 +41,10 @@ struct Sent {
 }
 
 pub fn share_the_drive(case: &Case) {
+    // No policy can foresee the order of jobs' writes, and a run says so.
+    if case.settings[PLACEMENT].goes_by == GoesBy::Future {
+        return;
+    }
     let (mut settings, geometry) = (case.settings.clone(), case.geometry());
     let rng = &mut Rng::new(settings[SEED].seed, 2);
     let (channels, page) = (settings[GEOMETRY].channels, geometry.mapped_size());
@@ -98,7 +103,7 @@ pub fn share_the_drive(case: &Case) {
     }
     let is_confined = Confinement::of(&settings, &geometry).is_ok_and(|it| it.is_some());
     // With a buffer, a program may be of another tenant's page than the request's.
-    if is_confined && !case.has_own_buffer() {
+    if is_confined && !case.has_own_buffer() && settings[BUFFER].size == 0 {
         let ops = logged.ops.rows(["cause"]).into_iter();
         for ([cause], [request, channel]) in ops.zip(logged.ops.numbers(["request", "channel"])) {
             let tenant = sent[request as usize].tenant as u64;
