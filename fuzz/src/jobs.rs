@@ -63,9 +63,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (text, included) = text.rsplit_once('\x0c').unwrap_or((text, ""));
     is_job_file(text, text.len() % 2 == 0);
     let file = JobFile::parse("FILE", text, &Around(included));
+    // Larger ones are legal, and too slow to try.
+    if (file.iter().flat_map(|file| &file.jobs)).any(|job| job.clones > 20) {
+        return;
+    }
     match file.and_then(|file| Workload::new(&file, &TARGET, 1)) {
-        // Larger ones are legal, and too slow to try.
-        Ok(workload) if workload.tenants.len() < 50 && workload.span < 1 << 26 => run(&workload),
+        Ok(workload) if workload.span < 1 << 26 => run(&workload),
         Ok(_) => {}
         Err(error) => assert!(error.to_string().contains("FILE"), "{error}"),
     }

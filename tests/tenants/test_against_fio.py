@@ -63,7 +63,7 @@ DRAWN = [
     f"rw=randwrite {MANY} random_distribution=pareto:0.2",
     f"rw=randwrite {MANY} random_distribution=pareto:0.9",
     f"rw=randread {MANY} random_distribution=normal:20",
-    f"rw=randwrite {MANY} random_distribution=zoned:60/10:30/20:10/70",
+    f"rw=randwrite {MANY} random_distribution=zoned:60/10:30/20:10/",
     f"rw=randwrite {MANY} random_distribution=zoned_abs:80/1m:20/3m",
 ]
 

@@ -181,7 +181,7 @@ def test_nothing_is_run_or_opened_and_the_heading_tells_of_direct():
         "[a]\nrw=write\nsize=4k\nfilename=data\nexec_prerun=touch ran\nwrite_bw_log=log\nthread\n"
     )
     Path("jobs.fio").write_text(text)
-    done = command("run", "jobs.fio", "--set", "precondition=fill")
+    done = command("run", "jobs.fio", "--format", "fio", "--set", "precondition=fill")
     assert "direct=0 runs as direct" in done.stdout
     assert {path.name for path in Path().iterdir()} == {"data", "jobs.fio"}
     assert Path("data").read_text() == "mine"
@@ -299,3 +299,9 @@ def test_placement_that_the_drive_does_not_follow_is_named():
     assert "placement.policy=hints" in simulate("[a] rw=write size=4k fdp=1")["warnings"][0]
     with pytest.raises(ftlab.InputError, match="can't foresee"):
         simulate("[a] rw=write", {"placement.policy": "oracle"})
+
+
+def test_ageing_is_not_held_up_by_a_job_of_endless_trims():
+    text = "[a] rw=write size=4k [b] rw=randtrim time_based runtime=300d"
+    result = simulate(text, {"precondition": "auto", "trace.limit": 2, "steady.rounds": 2})
+    assert result["precondition"]["rounds"] == 2

@@ -191,9 +191,9 @@ def test_the_table_the_report_and_a_sweep_show_each_tenant():
 def test_the_manual_quotes_current_figures():
     lines = (DOCS / "tenants.md").read_text("utf-8").split("Now try")[1].split("\n\n")[1]
     for line in lines.splitlines()[2:]:
-        _, given, mean, _, slowdown, _ = (cell.strip() for cell in line.split("|")[1:-1])
-        settings = dict(pair.strip("`").split("=") for pair in given.split()) | {"host.alone": True}
+        _, given, mean, p99, *_ = (cell.strip() for cell in line.split("|")[1:-1])
+        settings = dict(pair.strip("`").split("=") for pair in given.split())
         result = ftlab.simulate(REPOSITORY / "examples" / "neighbours.fio", settings=settings)
         reader = result["tenants"][0]
         assert f"{reader['latency_us']['read']['mean']:,.0f}" == mean
-        assert f"{reader['slowdown']:,.2f}" == slowdown
+        assert f"{reader['latency_us']['read']['p99']:,.0f}" == p99

@@ -13,6 +13,9 @@ const BATCH: usize = 1 << 10;
 /// A pass is finished only if all jobs write at most so many times their span in it.
 const LONGEST_PASS: f64 = 4.0;
 
+/// More would only put off the writes that ageing waits for.
+const MOST_TRIMS_PER_WRITE: f64 = 16.0;
+
 /// Each tenant gives its expected share, drawn afresh.
 pub struct Blend<'w> {
     /// With the time between two of its requests, and the share of those that are reads.
@@ -30,7 +33,7 @@ impl<'w> Blend<'w> {
     /// All but the share `kept_reads` of the reads are left out, which must leave something.
     pub fn new(workload: &'w Workload, seed: u64, kept_reads: f64) -> Self {
         let (mut streams, mut leader) = (Vec::new(), (0.0, None));
-        let all_written = workload.moved(Op::Write).1;
+        let (all_writes, all_written) = workload.moved(Op::Write);
         for (index, tenant) in workload.tenants.iter().enumerate() {
             let stream = Stream::new(workload, index, !seed, false);
             let (job, shares) = (stream.job, stream.job.shares());
@@ -44,7 +47,11 @@ impl<'w> Blend<'w> {
             }
             if left > 0.0 {
                 let reads = share(Op::Read) * kept_reads / left;
-                streams.push((stream, 1.0 / (tenant.expected * left), reads));
+                let count = match job.mix == Mix::Only(Op::Trim) && all_writes > 0.0 {
+                    true => tenant.expected.min(MOST_TRIMS_PER_WRITE * all_writes),
+                    false => tenant.expected * left,
+                };
+                streams.push((stream, 1.0 / count, reads));
             }
         }
         let paces = workload

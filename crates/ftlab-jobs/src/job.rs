@@ -58,7 +58,7 @@ pub struct Job {
     /// The file and line of its section.
     pub(crate) place: String,
     pub(crate) kilo: u64,
-    pub(crate) clones: u64,
+    pub clones: u64,
     pub(crate) stonewall: bool,
     /// Whether its end ends the jobs that run with it.
     pub(crate) ends_all: bool,

@@ -1,7 +1,7 @@
 //! fio's options and engines that are not modelled, by what becomes of them.
 
 /// They concern the host alone: its processors, memory, files, scripts and reports.
-pub const IGNORED: &str = "description comm thread nice prio prioclass priohint uid gid \
+pub const IGNORED: &str = "description comm thread threads nice prio prioclass priohint uid gid \
     cpumask cpus_allowed cpus_allowed_policy numa_cpu_nodes numa_mem_policy gpu_dev_id cuda_io \
     cgroup cgroup_nodelete cgroup_weight ioscheduler clocksource gtod_cpu gtod_reduce \
     job_start_clock_id mem iomem iomem_align mem_align lockmem hugepage-size thp \

@@ -35,7 +35,15 @@ impl Distribution {
         let mut parts = text.split(':').map(str::trim);
         let (curve, default) = match parts.next()? {
             "random" => return Some(Self::Uniform),
-            "zoned" => return zones(parts, |it| it.parse().ok(), Amount::Percent, 100),
+            "zoned" => {
+                // Blank lengths share what the others leave.
+                let lengths = || parts.clone().filter_map(|it| Some(it.split_once('/')?.1));
+                let given = lengths().filter_map(|it| it.parse::<u8>().ok());
+                let left = 100u64.checked_sub(given.map(u64::from).sum())?;
+                let blank = left.checked_div(lengths().filter(|it| it.is_empty()).count() as u64);
+                let length = |it: &str| it.parse().ok().or(blank.filter(|_| it.is_empty()));
+                return zones(parts, length, Amount::Percent, 100);
+            }
             "zoned_abs" => return zones(parts, |it| size(it, kilo), Amount::Bytes, u64::MAX),
             "zipf" => (Curve::Zipf, 1.1),
             "pareto" => (Curve::Pareto, 0.2),

@@ -55,10 +55,10 @@ def culprits(runs: Runs) -> Iterator[Block]:
         slowest = result["slowest"] or []
         pairs = Counter((slow["tenant"], slow["behind"]) for slow in slowest if slow.get("behind"))
         for (tenant, behind), count in pairs.most_common(1):
-            whom = "its other requests" if behind == tenant else f"those of {behind}"
+            whom = "its other requests" if behind == tenant else f"those of tenant {behind}"
             yield Text(
                 words.one_line(
                     f"With {run}, {count} of the {len(slowest)} slowest requests came from "
-                    f"{tenant} and waited longest behind {whom}."
+                    f"tenant {tenant}, and waited longest behind {whom}."
                 )
             )

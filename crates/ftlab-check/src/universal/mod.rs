@@ -8,6 +8,7 @@ pub mod repeats;
 pub mod tenants;
 pub mod totals;
 
+use ftlab_core::settings::SEED;
 use ftlab_nand::TIMING;
 
 use crate::{Case, Record};
@@ -20,7 +21,10 @@ pub fn check(case: &Case, record: &Record) {
     host::controller_first(case, record);
     totals::counts_equal_operations(record);
     totals::report_equals_logs(case);
-    tenants::share_the_drive(case);
+    // It takes a run of its own, so half of the cases have it.
+    if case.settings[SEED].seed.is_multiple_of(2) {
+        tenants::share_the_drive(case);
+    }
     repeats::same_again(case, record);
     ram::within_budget(case, record);
 

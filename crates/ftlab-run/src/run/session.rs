@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 use ftlab_core::settings::{AnyHandle, Settings};
 use ftlab_core::warning::Warning;
 use ftlab_core::{Error, Op, Request, Result};
-use ftlab_drive::{CUT, Completion, Drive, HOST, LATEST_NS};
+use ftlab_drive::{CUT, Completion, Drive, HOST, LATEST_NS, TENANTS};
+use ftlab_ftl::gc::CONFINE;
 use ftlab_nand::{Operation, TIMING};
 use ftlab_synth::{Pattern, WORKLOAD};
 use ftlab_timing::Clock;
@@ -58,7 +59,8 @@ impl Session {
         }
         // A workload that spans the device stands in for the requests to come.
         let (trace, mut stand_in) = (Trace::Synthetic(Pattern::Uniform), config.clone());
-        let unread = stand_in.forget(|key| TRACE.declares(key) || WORKLOAD.declares(key));
+        let of_traces: [&dyn AnyHandle; 4] = [&TRACE, &WORKLOAD, &TENANTS, &CONFINE];
+        let unread = stand_in.forget(|key| of_traces.iter().any(|table| table.declares(key)));
         let settings = &mut stand_in.settings;
         if settings[START].precondition == Precondition::Auto {
             settings[START].precondition = Precondition::Fill;

@@ -31,7 +31,8 @@ impl Trace {
             let text = name.to_string_lossy().to_lowercase();
             text.strip_prefix("synth:").map(str::to_owned)
         });
-        let has_format = settings[TRACE].format.is_some();
+        // `fio` is the format of fio's logs, which a user may well take for that of its job files.
+        let has_format = settings[TRACE].format.is_some_and(|it| it.name() != "fio");
         match (pattern, names.len()) {
             (None, 1) if !has_format && jobs::is_one(&names[0]) => {
                 jobs::read(&names[0]).map(Self::Jobs)
