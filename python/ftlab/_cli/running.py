@@ -78,7 +78,8 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 def run(ftl: Sequence[str], **options: Any) -> None:
     """Run a trace through one FTL.
 
-    TRACE is a file, an fio job file, - for standard input, or synth:NAME. Several files are one trace.
+    TRACE is a file, an fio job file, - for standard input, or synth:NAME.
+    Several files are one trace.
     """
     if len(ftl) > 1 or any("," in name for name in ftl):
         raise InputError("`ftlab run` takes one FTL; use `ftlab compare` for several")
@@ -94,8 +95,8 @@ def run(ftl: Sequence[str], **options: Any) -> None:
 def compare(trace: Sequence[str], ftl: Sequence[str], **options: Any) -> None:
     """Run a trace through several FTLs, on the same device.
 
-    TRACE is a file, an fio job file, - for standard input, or synth:NAME; synth:uniform if left out.
-    Several files are one trace.
+    TRACE is a file, an fio job file, - for standard input, or synth:NAME; synth:uniform
+    if left out. Several files are one trace.
     """
     if any(key.strip().lower() == "ftl" for key, _ in options["settings"]):
         raise InputError("`ftlab compare` takes its schemes from --ftl, not from --set ftl=")
