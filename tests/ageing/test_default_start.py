@@ -218,25 +218,28 @@ def test_the_ageing_can_turn_a_verdict_so_the_heading_names_it():
     assert abs(first - second) > 0.2
 
 
-@pytest.mark.parametrize("ftl", ["page", "dftl", "fast"])
-def test_a_drive_past_the_limit_is_only_filled_whatever_the_scheme(ftl):
-    assert start(synth({**AUTO, "steady.most_pages": 3072}, ftl)) == ("trace", None)
-    result = synth({**AUTO, "steady.most_pages": 3071}, ftl)
+def test_a_drive_far_past_the_limit_is_only_filled_if_the_formula_does_not_cover_it():
+    # It has 3,072 pages, which is eight times 384.
+    assert start(synth({**AUTO, "steady.most_pages": 384}, "fast")) == ("trace", None)
+    result = synth({**AUTO, "steady.most_pages": 383}, "fast")
     assert start(result) == ("fill", "too-large")
     assert (result["write_amplification"], result["lifetime"]["tbw"]) == (None, None)
     assert "freshly filled, since the drive is too large" in str(result)
 
 
 def test_unless_the_run_itself_settles():
-    result = synth({**AUTO, **UNTIMED, "steady.most_pages": 1, "workload.requests": 1_000_000})
+    uncovered = {"steady.most_pages": 1, "allocation.policy": "static"}
+    result = synth({**AUTO, **UNTIMED, **uncovered, "workload.requests": 1_000_000})
+    assert start(result) == ("fill", "too-large")
     expected = greedy(result["device"]["effective_spare"], 64)
     assert result["write_amplification"] == approx(expected, rel=0.03)
-    assert result["warnings"] == []
+    assert result["warning_codes"] == ["no-formula"]
 
 
-def test_a_real_preset_does_not_pass_off_a_fresh_drive_as_one_in_use():
-    result = ftlab.simulate("synth:uniform", device="pm9a3", settings={"workload.requests": 100})
-    assert (start(result), result["write_amplification"]) == (("fill", "too-large"), None)
+def test_a_real_preset_does_not_pass_off_an_empty_cache_as_one_in_use():
+    result = ftlab.simulate("synth:uniform", "dftl", "pm9a3", {"workload.requests": 100})
+    assert (start(result), result["write_amplification"]) == (("trace", "too-large"), None)
+    assert "started with empty caches" in str(result["warnings"])
 
 
 @pytest.mark.parametrize("asked", ["none", "fill", "steady", "trace", "touched"])

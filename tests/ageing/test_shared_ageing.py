@@ -7,7 +7,7 @@ import pytest
 from devices.test_settings import BASE, ROWS, figures
 from helpers import SCHEMES, rows, without
 from pytest import approx
-from setting_rows import trace
+from setting_rows import tenants, trace
 from setting_rows.hybrid import HYBRIDS
 
 ADOPTERS = [ftl for ftl in SCHEMES if ftl not in HYBRIDS]
@@ -71,7 +71,7 @@ NOT_CARRIED = [("gc.victim", "d-choices"), ("gc.separation", "weco"), ("gc.paced
 @pytest.mark.parametrize("precondition", ["steady", "trace"])
 def test_no_setting_outside_the_key_shapes_the_drive(precondition, shelf):
     """Each run finds in one folder the drives of all before it, and must end as if aged alone."""
-    for name, text in trace.FILES.items():
+    for name, text in (trace.FILES | tenants.FILES).items():
         Path(name).write_text(text)
     device = {**BASE, "workload": {"requests": 300, "rate": 2000}}
     wrong, reused = [], set()

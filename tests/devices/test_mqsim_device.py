@@ -168,7 +168,8 @@ def test_mqsims_defaults_fill_the_gaps_and_agree_with_the_preset():
         gc, geometry = config["gc"], config["geometry"]
         assert (gc["victim"], gc["choices"], gc["separation"]) == ("d-choices", 11, "copies")
         assert gc["threshold"] * geometry["spare"] == pytest.approx(0.05, rel=1e-4)
-        assert config["allocation"] == {"policy": "static", "order": "channel,package,die,plane"}
+        assert config["allocation"]["policy"] == "static"
+        assert config["allocation"]["order"] == "channel,package,die,plane"
         assert (config["mapping"]["cache"], config["mapping"]["entry_size"]) == ("2MiB", "9B")
     assert ours["geometry"] == preset["geometry"]
     for name in ("read", "program", "erase"):

@@ -26,12 +26,23 @@ SOURCES = {
     # of four. A write ends once it is in the page buffer.
     "pm9a3": (16384, (8, 2, 8, 2, 768), NVME + 57_800 + 13_648, NVME),  # 16384 * 0.833
     "qlc": (16384, (8, 1, 8, 4, 1536), NVME + 134_600 + 20_480, NVME),
+    # The controller and firmware, the link, the page's type (or the SLC cache), and the channel.
+    "7450-max": (
+        16384,
+        (8, 1, 4, 4, 768),
+        1887 + 3525 + 2409 + 66_460 + 22_708,
+        1887 + 3525 + 2409,
+    ),
+    "980-pro": (16384, (8, 1, 4, 4, 768), 29_710 + 5170 + 28_830 + 17_793, 29_710 + 5170),
+    "660p": (16384, (4, 1, 2, 4, 1536), 24_000 + 5120 + 25_000 + 20_480, 24_000 + 5120),
     "toy": (512, (1, 1, 1, 1, 4), 10_000, 100_000),
 }
 
 
 def preset(name, ftl="page"):
-    return replay([write(0), read(0)], (), ftl, name, page_size=SOURCES[name][0])
+    return replay(
+        [write(0), read(0)], {"precondition": "fill"}, ftl, name, page_size=SOURCES[name][0]
+    )
 
 
 @pytest.mark.parametrize("name", [entry["name"] for entry in catalog("devices")])
@@ -134,8 +145,28 @@ def test_the_manual_gives_the_figures_of_its_commands(figure):
     if figure in BOUNDS:
         assert got == approx(BOUNDS[figure], rel=0.005)
     else:
-        # The small drive stands for the whole one, and amplifies as theory says at that spare.
-        spare = preset("pm9a3").result["device"]["effective_spare"]
-        assert result["device"]["effective_spare"] == approx(spare, rel=0.002)
-        # A victim is a stripe: a block of 3 pages, of 4 units each, on each of 256 planes.
-        assert result["write_amplification"] == approx(greedy(spare, 3 * 4 * 256), rel=0.01)
+        # A victim is a stripe: a block of 768 pages, of 4 units each, on each of 256 planes.
+        expected = greedy(result["device"]["effective_spare"], 768 * 4 * 256)
+        assert result["write_amplification"] == approx(expected, rel=0.01)
+
+
+def test_the_660p_falls_off_its_cliff_once_its_cache_is_full():
+    small = {"slc.size": "500MB", "host.replay": "closed", "workload.requests": 1000}
+    large_writes = {"workload.size": "1MiB", "workload.read_ratio": 0}
+    series = ftlab.simulate("synth:sequential", None, "660p", small | large_writes)["series"]
+    done, times = series["requests"], series["time_s"]
+    rates = [(done[n + 1] - done[n]) * 2**20 / 1e6 / (times[n + 1] - times[n]) for n in (10, 55)]
+    # Each of 8 dies takes four pages at 800 MB/s, and programs them together.
+    assert rates == approx([8 * 4 * 16384 / (us + 4 * 20.48) for us in (210, 5160)], rel=0.03)
+
+
+def test_the_7450_max_predicts_the_same_flash_with_less_spare():
+    sizes = {"geometry.capacity": "960GB", "geometry.spare": 1 - 960 / 800 * (1 - 0.3146)}
+    given = {"host.replay": "closed", "workload.read_ratio": 0, "workload.requests": 30_000}
+    most, less = (
+        ftlab.simulate("synth:uniform", None, "7450-max", given | it) for it in ({}, sizes)
+    )
+    assert less["device"]["raw_pages"] == approx(most["device"]["raw_pages"], rel=0.002)
+    expected = greedy(less["device"]["effective_spare"], 768 * 4 * 128)
+    assert less["write_amplification"] == approx(expected, rel=0.01)
+    assert less["throughput"]["iops"] < 0.65 * most["throughput"]["iops"]

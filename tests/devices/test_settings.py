@@ -12,6 +12,7 @@ from setting_rows import (
     dies,
     hybrid,
     placement,
+    real_drives,
     report,
     tenants,
     trace,
@@ -136,6 +137,7 @@ ROWS = {
     **units.ROWS,
     **placement.ROWS,
     **tenants.ROWS,
+    **real_drives.ROWS,
 }
 
 

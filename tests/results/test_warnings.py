@@ -84,7 +84,12 @@ CASES = [
     (
         "freshly filled",
         None,
-        {"precondition": "auto", "steady.most_pages": 1, "workload.rate": 50},
+        {
+            "precondition": "auto",
+            "steady.most_pages": 1,
+            "workload.rate": 50,
+            "gc.victim": "random",
+        },
         {"steady.most_pages": 3072},
     ),
     (

@@ -1,10 +1,11 @@
 //! What all of ftlab shares. It knows nothing of flash.
 
 mod error;
+mod level;
 pub mod numbers;
+mod permutation;
 mod request;
 mod rng;
-mod scatter;
 pub mod settings;
 pub mod table;
 pub mod units;
@@ -12,9 +13,10 @@ pub mod warning;
 pub mod words;
 
 pub use error::{Error, Result};
+pub use level::is_level;
+pub use permutation::Permutation;
 pub use request::{Op, Request};
 pub use rng::Rng;
-pub use scatter::scatter;
 
 /// Keeps rare work from swelling the function that it is part of.
 #[inline(never)]

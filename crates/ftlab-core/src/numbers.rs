@@ -22,3 +22,8 @@ pub fn first_where(
     }
     Ok(high)
 }
+
+/// The greatest common divisor.
+pub fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

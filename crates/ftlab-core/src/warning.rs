@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     Unsettled,
+    NoFormula,
     TooLargeToAge,
     FewVictims,
     NotAged,

@@ -2,6 +2,7 @@
 
 mod arbiter;
 mod drive;
+mod firmware;
 mod port;
 mod queue;
 mod settings;

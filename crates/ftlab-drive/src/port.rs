@@ -5,6 +5,7 @@ use ftlab_core::settings::Settings;
 use ftlab_core::{Op, Request};
 use ftlab_timing::{Resource, Ticket, Timeline};
 
+use crate::firmware::Firmware;
 use crate::{CONTROLLER, HOST};
 
 pub(crate) struct Port {
@@ -12,6 +13,7 @@ pub(crate) struct Port {
     pub depth: usize,
     controller: Resource,
     command_ns: u64,
+    firmware: Option<Firmware>,
     link: Option<Link>,
 }
 
@@ -27,6 +29,7 @@ impl Port {
             depth: settings[HOST].queue_depth as usize,
             controller,
             command_ns: settings[CONTROLLER].command,
+            firmware: Firmware::new(settings),
             link: settings[HOST].bandwidth.map(|bytes_per_second| Link {
                 bytes_per_second,
                 inward: timeline.add_resource("link_in"),
@@ -37,8 +40,11 @@ impl Port {
 
     /// Done when the drive has taken the command, and then fetched any data of it.
     #[inline(always)]
-    pub fn receive(&self, timeline: &mut Timeline, request: &Request) -> Ticket {
-        let accepted = timeline.occupy(self.controller, self.command_ns, Ticket::DONE);
+    pub fn receive(&mut self, timeline: &mut Timeline, request: &Request) -> Ticket {
+        let mut accepted = timeline.occupy(self.controller, self.command_ns, Ticket::DONE);
+        if let Some(firmware) = &mut self.firmware {
+            accepted = firmware.delay(timeline, accepted);
+        }
         match self.link.as_ref().filter(|_| request.op == Op::Write) {
             Some(link) => timeline.occupy(link.inward, link.crossing_ns(request), accepted),
             None => accepted,

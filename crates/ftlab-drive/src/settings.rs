@@ -51,6 +51,10 @@ settings!(TENANTS: TenantSettings, "host.", AfterAgeing => {
 settings!(CONTROLLER: ControllerSettings, "timing.", AfterAgeing, TIMED => {
     /// Controller time for a request; the controller takes one at a time.
     command: u64 = "0", TIME;
+    /// Firmware time after that, on average. Any number of requests spend it side by side.
+    latency: u64 = "0", TIME;
+    /// Its standard deviation, as a share of it. The times are log-normal, and follow `seed`.
+    latency_spread: f64 = "0", Number(0.0, 10.0), Needs("timing.latency");
 });
 
 settings!(CUT: CutSettings, "power.", AfterAgeing, ARMED => {

@@ -3,6 +3,7 @@
 //! An FTL decides; it keeps no clock and counts no flash operation.
 
 pub mod buffer;
+mod coverage;
 mod ftl;
 pub mod gc;
 pub mod paged;
@@ -11,6 +12,7 @@ mod scheme;
 mod settings;
 mod upcoming;
 
+pub use coverage::{beyond_formula, is_uniform};
 pub use ftl::{BufferStatus, Cached, CachedKind, Ftl, GoOn, Paged, Status};
 pub use request::{Access, HostPage, HostRequest, Sender};
 pub use scheme::{Build, Caches, MapHome, Reclaims, SCHEME, Scheme, Sizes};

@@ -1,6 +1,6 @@
 //! Random places in a job's region, with their sizes.
 
-use ftlab_core::{Op, Rng, scatter};
+use ftlab_core::{Op, Permutation, Rng};
 
 use crate::job::Sizes;
 use crate::map::Map;
@@ -65,7 +65,8 @@ impl Scattered {
             Order::Skewed(skew) => skew.block(rng),
             Order::Permuted(key) => {
                 self.left -= 1;
-                scatter((scatter(self.left, blocks) + *key) % blocks, blocks)
+                let scatter = Permutation::fixed(blocks);
+                scatter.apply((scatter.apply(self.left) + *key) % blocks)
             }
             Order::Mapped(map) => {
                 let map = map.get_or_insert_with(|| Map::new(blocks).into());

@@ -18,9 +18,11 @@ mod stream;
 mod text;
 mod values;
 mod workload;
+mod writers;
 
 pub use blend::Blend;
 pub use job::Job;
 pub use running::{Limits, Running};
 pub use text::{JobFile, MOST_BYTES, Surroundings, is_job_file};
 pub use workload::{Target, Tenant, Workload};
+pub use writers::Writer;

@@ -35,7 +35,8 @@ pub(crate) struct Cells {
     geometry: Geometry,
     fill: Fill,
     blocks: Adaptive<Block, BLOCK_CHUNK>,
-    /// One bit a page; it means something only below the block's `next_page`.
+    /// One bit a page; it means something only below the block's `next_page`. It leaves out the
+    /// pages that the fill left dead.
     dead: Adaptive<u64, 8>,
     owners: Packed,
     contents: Option<Chunked<Option<Content>>>,
@@ -49,10 +50,9 @@ pub(crate) struct Cells {
 }
 
 fn filled_block(fill: &Fill, block: u64) -> Block {
-    let pages = fill.programmed(BlockId(block)) as u32;
     Block {
-        next_page: pages,
-        live: pages,
+        next_page: fill.programmed(BlockId(block)) as u32,
+        live: fill.live(BlockId(block)) as u32,
         ..Block::default()
     }
 }
@@ -68,19 +68,19 @@ fn broken_rule(what: &str, block: BlockId, page: u64) -> Error {
 impl Cells {
     pub fn new(geometry: &Geometry, fill: Fill, keep_contents: bool) -> Self {
         let raw_pages = geometry.raw_pages();
-        let filled = fill.data_pages() + fill.map_pages();
+        let (live, used) = fill.totals();
         Self {
             geometry: *geometry,
-            fill,
             blocks: Adaptive::new(geometry.blocks()),
             dead: Adaptive::new(raw_pages.div_ceil(64)),
             // Translation pages are numbered after the logical ones, and fit in the spare.
             owners: Packed::new(raw_pages, raw_pages),
             contents: keep_contents.then(|| Chunked::new(raw_pages)),
-            live: filled,
-            used: filled,
+            live,
+            used,
             intact_blocks: fill.full_rows() * geometry.planes(),
             carried: Vec::new(),
+            fill,
         }
     }
 
@@ -129,7 +129,15 @@ impl Cells {
 
     #[inline(always)]
     pub fn is_dead(&self, ppn: Ppn) -> bool {
-        self.dead.value(ppn.0 / 64) >> (ppn.0 % 64) & 1 == 1
+        self.dead.value(ppn.0 / 64) >> (ppn.0 % 64) & 1 == 1 || self.was_left_dead(ppn)
+    }
+
+    #[inline(always)]
+    fn was_left_dead(&self, ppn: Ppn) -> bool {
+        self.fill.steady().is_some_and(|steady| {
+            let block = self.blocks.get(self.geometry.block_and_page(ppn).0.0);
+            block.is_none_or(|block| block.erases == 0) && steady.is_dead(ppn)
+        })
     }
 
     #[inline]
@@ -218,7 +226,13 @@ impl Cells {
         while from.start < end && !to.is_empty() {
             let (word, offset) = (from.start / 64, from.start % 64);
             let pages = (64 - offset).min(end - from.start);
-            let live = !self.dead.value(word) & u64::MAX >> (64 - pages) << offset;
+            let mut live = !self.dead.value(word) & u64::MAX >> (64 - pages) << offset;
+            if self.fill.steady().is_some() && self.block(source).erases == 0 {
+                let left_dead = |bit: &u64| self.was_left_dead(Ppn(word * 64 + bit));
+                (offset..offset + pages)
+                    .filter(left_dead)
+                    .for_each(|bit| live &= !(1 << bit));
+            }
             let mut left = live;
             while left != 0 && !to.is_empty() {
                 let old = word * 64 + u64::from(left.trailing_zeros());
@@ -318,6 +332,10 @@ impl Cells {
         self.intact_blocks > 0
     }
 
+    pub fn fill(&self) -> &Fill {
+        &self.fill
+    }
+
     pub fn page_counts(&self) -> PageCounts {
         PageCounts {
             live: self.live,
@@ -341,16 +359,18 @@ impl Cells {
 
     /// The page counts again, from the blocks and the dead bits instead of the running totals.
     pub fn recount(&self) -> PageCounts {
-        let mut live = self.fill.data_pages() + self.fill.map_pages();
-        let mut used = live;
+        let (mut live, mut used) = self.fill.totals();
+        let mut left_dead = used - live;
         for (id, block) in self.touched_blocks() {
-            live = live + u64::from(block.live) - self.fill.programmed(id);
-            used = used + u64::from(block.next_page) - self.fill.programmed(id);
+            let (was_live, was_used) = (self.fill.live(id), self.fill.programmed(id));
+            live = live + u64::from(block.live) - was_live;
+            used = used + u64::from(block.next_page) - was_used;
+            left_dead -= (was_used - was_live) * u64::from(block.erases > 0);
         }
         let dead_bits = self.dead.written().map(|(_, word)| word.count_ones());
         PageCounts {
             live,
-            dead: dead_bits.map(u64::from).sum(),
+            dead: left_dead + dead_bits.map(u64::from).sum::<u64>(),
             free: self.geometry.raw_pages() - used,
         }
     }

@@ -1,10 +1,13 @@
-//! A drive written once in order, as a formula, so that filling takes no time and no memory.
+//! A full drive as a formula, so that filling takes no time and no memory.
 
-use crate::{BlockId, Geometry, Lpn, Owner, Ppn, Tpn};
+use std::sync::Arc;
+
+use crate::{Band, BlockId, Geometry, Lpn, Owner, Ppn, Steady, Tpn};
 
 /// The first `data` logical pages, dealt to the planes in turn, a flash page's worth at a time;
 /// then, in blocks of their own and dealt the same way, the first `map` translation pages.
-#[derive(Clone, Copy, Debug)]
+/// Or the same pages as long use leaves them, if it has a [`Steady`].
+#[derive(Clone)]
 pub struct Fill {
     geometry: Geometry,
     data: u64,
@@ -12,6 +15,7 @@ pub struct Fill {
     whole_stripes: bool,
     in_block_order: bool,
     full_rows: u64,
+    steady: Option<Arc<Steady>>,
 }
 
 impl Fill {
@@ -24,7 +28,21 @@ impl Fill {
             whole_stripes,
             in_block_order: false,
             full_rows: data / (geometry.planes() * geometry.pages_per_block()),
+            steady: None,
         }
+    }
+
+    pub fn in_steady_state(self, steady: Steady) -> Self {
+        Self {
+            full_rows: 0,
+            steady: Some(Arc::new(steady)),
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn steady(&self) -> Option<&Steady> {
+        self.steady.as_deref()
     }
 
     /// Whole blocks are dealt in place of pages, so logical page n is physical page n.
@@ -66,14 +84,18 @@ impl Fill {
 
     #[inline(always)]
     pub fn ppn_of_data(&self, lpn: Lpn) -> Option<Ppn> {
-        (lpn.0 < self.data).then(|| match self.in_block_order {
-            true => Ppn(lpn.0),
-            false => self.geometry.striped(0, lpn.0),
+        (lpn.0 < self.data).then(|| match &self.steady {
+            Some(steady) => steady.ppn_of(Owner::Data(lpn)),
+            None if self.in_block_order => Ppn(lpn.0),
+            None => self.geometry.striped(0, lpn.0),
         })
     }
 
     pub fn ppn_of_map(&self, tpn: Tpn) -> Option<Ppn> {
         (tpn.0 < self.map).then(|| {
+            if let Some(steady) = &self.steady {
+                return steady.ppn_of(Owner::Map(tpn));
+            }
             let (flash_page, _) = self.geometry.flash_page_and_slot(tpn.0);
             let first_row = self.first_map_row(flash_page % self.geometry.planes());
             self.geometry.striped(first_row, tpn.0)
@@ -83,6 +105,9 @@ impl Fill {
     /// Whose page the fill put here, given that it put one.
     #[inline(never)]
     pub(crate) fn owner(&self, ppn: Ppn) -> Owner {
+        if let Some(steady) = &self.steady {
+            return steady.owner(ppn).unwrap_or(Owner::Data(Lpn(0)));
+        }
         if self.in_block_order {
             return Owner::Data(Lpn(ppn.0));
         }
@@ -100,12 +125,30 @@ impl Fill {
         }
     }
 
-    /// Pages that the fill programs in a block.
+    /// Pages that it leaves live in a block.
+    pub(crate) fn live(&self, block: BlockId) -> u64 {
+        match &self.steady {
+            Some(steady) => steady.live(block.0..block.0 + 1),
+            None => self.programmed(block),
+        }
+    }
+
+    /// Pages that it leaves live on the drive, and all that it programs.
+    pub(crate) fn totals(&self) -> (u64, u64) {
+        let pages = |band: &Band| (band.blocks.end - band.blocks.start) * band.programmed;
+        let (live, steady) = (self.data + self.map, self.steady());
+        (live, steady.map_or(live, |it| it.bands().map(pages).sum()))
+    }
+
+    /// Pages that it programs in a block.
     #[inline(never)]
     pub(crate) fn programmed(&self, block: BlockId) -> u64 {
         let per_block = self.geometry.pages_per_block();
         if block.0 < self.full_rows * self.geometry.planes() {
             return per_block;
+        }
+        if let Some(steady) = &self.steady {
+            return steady.band_of(block).map_or(0, |band| band.programmed);
         }
         if self.in_block_order {
             return self.data.saturating_sub(block.0 * per_block).min(per_block);

@@ -11,6 +11,7 @@ mod journal;
 mod ledger;
 mod power;
 mod settings;
+mod steady;
 mod times;
 
 pub use address::{BlockId, Content, Lpn, Owner, Ppn, Tpn};
@@ -25,3 +26,5 @@ pub use journal::Operation;
 pub use ledger::Ledger;
 pub use power::{Durable, Oob, Torn};
 pub use settings::*;
+pub use steady::{Band, Cohort, Order, RateClass, Rewritten, Steady, WriteRates};
+pub use times::SlcUse;

@@ -1,13 +1,15 @@
 //! How long each operation takes. In MLC, TLC and QLC the pages of a block take the types in turn,
 //! each with its own times.
 
-use crate::{Geometry, OpKind, TimingSettings};
+use serde::Serialize;
+
+use crate::{BlockId, Geometry, OpKind, TimingSettings};
 
 pub(crate) struct Times {
     pub chip: TimingSettings,
     pub page_bus_ns: u32,
     pub die_of_plane: Vec<u32>,
-    /// Only if pages have types.
+    /// Only if pages have types, or blocks have modes.
     pub types: Option<Box<PageTypes>>,
 }
 
@@ -17,6 +19,26 @@ pub(crate) struct PageTypes {
     pub totals_ns: [u128; 2],
     /// Of the operation last issued.
     last_ns: u64,
+    pub slc: Option<SlcMode>,
+}
+
+/// Blocks that store one bit in a cell until they are next erased, and so are faster.
+pub(crate) struct SlcMode {
+    /// To read, and to program.
+    pub times_ns: [u64; 2],
+    pub blocks: Vec<bool>,
+    /// Whether the run has begun. Ageing leaves the cache empty, as a drive that has rested has it.
+    pub is_on: bool,
+    pub used: SlcUse,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct SlcUse {
+    /// The most that the cache holds.
+    pub capacity_bytes: u64,
+    pub programs: u64,
+    /// Blocks that were folded.
+    pub erases: u64,
 }
 
 /// The limits on page size and byte time keep this within 32 bits.
@@ -38,13 +60,21 @@ impl Times {
 
     /// The cell time of a read or program that is being issued, timed or not.
     #[inline(always)]
-    pub fn cell_ns<const EXTRAS: bool>(&mut self, kind: OpKind, page: u64) -> u64 {
+    pub fn cell_ns<const EXTRAS: bool>(&mut self, kind: OpKind, at: (BlockId, u64)) -> u64 {
         match (self.types.as_mut().filter(|_| EXTRAS), kind) {
-            (Some(types), OpKind::Read) => types.count(kind, page, self.chip.read_times()),
-            (Some(types), _) => types.count(kind, page, self.chip.program_times()),
+            (Some(types), OpKind::Read) => types.count(kind, at, self.chip.read_times()),
+            (Some(types), _) => types.count(kind, at, self.chip.program_times()),
             (None, OpKind::Read) => self.chip.read,
             (None, _) => self.chip.program,
         }
+    }
+
+    pub fn slc(&self) -> Option<&SlcMode> {
+        self.types.as_ref()?.slc.as_ref()
+    }
+
+    pub fn slc_mut(&mut self) -> Option<&mut SlcMode> {
+        self.types.as_mut()?.slc.as_mut()
     }
 
     /// What [`Self::take_back`] needs, for the operation last issued.
@@ -62,8 +92,12 @@ impl Times {
 
 impl PageTypes {
     #[inline(never)]
-    fn count(&mut self, kind: OpKind, page: u64, times_ns: &[u64]) -> u64 {
+    fn count(&mut self, kind: OpKind, (block, page): (BlockId, u64), times_ns: &[u64]) -> u64 {
         self.last_ns = times_ns[page as usize % times_ns.len()];
+        if let Some(slc) = self.slc.as_mut().filter(|slc| slc.blocks[block.0 as usize]) {
+            self.last_ns = slc.times_ns[kind as usize];
+            slc.used.programs += u64::from(kind == OpKind::Program);
+        }
         self.totals_ns[kind as usize] += u128::from(self.last_ns);
         self.last_ns
     }

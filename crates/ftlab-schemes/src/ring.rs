@@ -38,7 +38,7 @@ struct Ring {
 fn build(_: &Settings, flash: &mut Flash, filled: u64) -> Result<Box<dyn Ftl>> {
     let geometry = *flash.geometry();
     let fill = Fill::new(&geometry, filled, 0, true);
-    flash.preload(fill);
+    flash.preload(fill.clone());
     Ok(Box::new(Ring {
         geometry,
         fill,

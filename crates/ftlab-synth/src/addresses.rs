@@ -1,11 +1,10 @@
 //! Where generated requests go.
 
-use ftlab_core::{Op, Request, Rng};
+use ftlab_core::{Op, Permutation, Request, Rng};
 
 use crate::stand_in::Likeness;
 use crate::zipf::Zipf;
 use crate::{Pattern, Stage};
-use ftlab_core::scatter;
 
 /// Draws from the span cut into `count` slots of one request each.
 pub(super) struct Addresses {
@@ -86,13 +85,13 @@ impl Addresses {
                 if *next == 0 {
                     *keys = [rng.below(count), rng.below(count)];
                 }
-                let round = |slot, &key| scatter(turned(slot, key, count), count);
+                let round = |slot, &key| Permutation::fixed(count).apply(turned(slot, key, count));
                 keys.iter().fold(step(next), round)
             }
             Draw::Zipf(zipf) => {
                 let rank = zipf.rank(rng);
                 *is_hot = self.hot_ranks.is_some_and(|hot| rank <= hot).into();
-                scatter(rank - 1, count)
+                Permutation::fixed(count).apply(rank - 1)
             }
             Draw::HotCold { hot, traffic } => {
                 if rng.unit() < *traffic {

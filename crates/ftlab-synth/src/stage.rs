@@ -44,7 +44,7 @@ pub struct Hints {
 }
 
 impl Stage {
-    pub(super) fn write_ratio(&self) -> f64 {
+    pub fn write_ratio(&self) -> f64 {
         let rest = 1.0 - (self.read_ratio + self.trim_ratio + self.flush_ratio);
         // Shares that add up to 1 on paper can fall just short of it.
         if rest > 1e-9 { rest } else { 0.0 }

@@ -1,10 +1,9 @@
 //! Requests with the published figures of a trace that we don't have. The model is ours.
 
-use ftlab_core::Rng;
+use ftlab_core::{Permutation, Rng};
 
 use crate::zipf::Zipf;
 use crate::{Stage, StandIn};
-use ftlab_core::scatter;
 
 /// Requests start on multiples of this, as a file system's do.
 const BLOCK: u64 = 4096;
@@ -51,8 +50,8 @@ impl Likeness {
             self.last_end
         } else {
             let rank = self.popularity.rank(rng) - 1;
-            let region = scatter(rank / BLOCKS_IN_REGION, self.regions);
-            let block = scatter(rank % BLOCKS_IN_REGION, BLOCKS_IN_REGION);
+            let region = Permutation::fixed(self.regions).apply(rank / BLOCKS_IN_REGION);
+            let block = Permutation::fixed(BLOCKS_IN_REGION).apply(rank % BLOCKS_IN_REGION);
             (region * BLOCKS_IN_REGION + block) * BLOCK
         };
         let offset = offset.min((span - size) / BLOCK * BLOCK);

@@ -210,7 +210,8 @@ impl Paths {
                     request.waited_for(holder.request, held_ns);
                     (to, link) = (took_ns, before);
                 }
-                debug_assert_eq!(since_start(from, to), 0, "a wait behind nothing");
+                // Only the limit on programming dies leaves a gap.
+                request.other_requests_ns += since_start(from, to);
             };
             wait(step.asked_ns, step.bus_ns.0, step.before_on_channel, true);
             wait(step.ready_ns, step.start_ns, step.before_on_server, false);

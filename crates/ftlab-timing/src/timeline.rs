@@ -64,6 +64,11 @@ impl Timeline {
         Resource(self.servers.add_resource(name), purpose)
     }
 
+    /// A resource that stands for time alone. Only once the clock runs.
+    pub fn add_timer(&mut self) -> Resource {
+        Resource(self.servers.add_timer(), Purpose::Data)
+    }
+
     pub fn add_semaphore(&mut self, slots: u64) -> Semaphore {
         self.semaphores.push(Permits {
             free: slots,

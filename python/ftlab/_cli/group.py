@@ -15,6 +15,7 @@ _COMMANDS = {
     "find": ("find", "find"),
     "plot": ("plot", "plot"),
     "reproduce": ("reproduce", "reproduce"),
+    "calibrate": ("calibrate", "calibrate"),
     "trace": ("trace", "trace"),
     "list": ("listing", "list_"),
 }

@@ -14,7 +14,8 @@ _PER_CPU = re.compile(r"(.*)\.blktrace\.\d+(\.(gz|zst|bz2|xz))?", re.DOTALL)
 _HEAD_BYTES = 1024
 # How each kind of output has begun in every release. A trace that ftlab wrote has no such mark.
 _BEGINNINGS = {
-    "json": rb'(\[\s*)?\{\s*"schema": ?\d+,\s*"version": ?"[^"]*",\s*"(ftl|trace|papers)":',
+    "json": rb'(\[\s*)?\{\s*"schema": ?\d+,\s*"version": ?"[^"]*",\s*"(ftl|trace|papers|fit)":',
+    "device": rb"# Made by `ftlab calibrate` ",
     "requests": rb"id,op,offset,size,arrival_ns,start_ns,finish_ns,",
     "ops": rb"id,request,group,kind,cause,",
     "perfetto": rb'\{"displayTimeUnit":"ns","traceEvents":\[\n\{"ph":"M","name":"process_name",',

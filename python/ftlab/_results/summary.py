@@ -180,17 +180,18 @@ _STARTS = {
 _REASONS = {
     "no-writes": "the trace has no writes",
     "few-writes": "the trace has too few writes of its own",
-    "too-large": "the drive is too large to age",
+    "too-large": "the drive is too large to replay",
 }
 
 
 def start(result: Fields) -> str:
     """The state in which the first request found the drive."""
     fields = result["precondition"]
-    state = _STARTS[fields["method"]]
+    state = _STARTS[fields["method"]] + (", by formula" if fields["formula"] else "")
     if fields["reason"]:
         state += f", since {_REASONS[fields['reason']]}"
-    return state + ", with RAM emptied" * (fields["rounds"] > 0 and not fields["warm"])
+    is_aged = fields["rounds"] > 0 or fields["formula"]
+    return state + (", with RAM emptied" if is_aged and not fields["warm"] else "")
 
 
 def drives(labels: Iterable[str], results: Iterable[Fields]) -> list[str]:

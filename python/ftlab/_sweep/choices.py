@@ -17,7 +17,7 @@ Metrics = str | Iterable[str] | None
 # The columns that a baseline adds to a summary.
 RATIOS = ("ratio", "ratio_low", "ratio_high")
 # Their fields depend on the run.
-_OPEN = ("counters.", "busy.")
+_OPEN = ("tenants.", "counters.", "busy.")
 # Between them, these runs have each of the sections that only some results have.
 _SAMPLES = [
     {"ftl": "page", "buffer.size": "16KiB", "power.cut_operation": "4", "mapping.unit": "2KiB"},

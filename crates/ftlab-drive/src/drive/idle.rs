@@ -4,7 +4,7 @@
 use ftlab_core::Result;
 use ftlab_core::settings::Settings;
 use ftlab_ftl::Ftl;
-use ftlab_ftl::gc::IDLE_GC;
+use ftlab_ftl::gc::{IDLE_GC, SLC};
 use ftlab_timing::Clock;
 
 use super::Drive;
@@ -25,7 +25,8 @@ pub(super) struct Idle {
 impl Idle {
     pub fn new(settings: &Settings, ftl: &dyn Ftl) -> Option<Box<Self>> {
         let gc = &settings[IDLE_GC];
-        let delays_ns = [ftl.idle_delay_ns(), gc.idle.then_some(gc.idle_delay)];
+        let collects = gc.idle || settings[SLC].size > 0;
+        let delays_ns = [ftl.idle_delay_ns(), collects.then_some(gc.idle_delay)];
         (delays_ns != [None; 2]).then(|| {
             Box::new(Self {
                 since_ns: None,

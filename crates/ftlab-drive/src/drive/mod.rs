@@ -10,7 +10,7 @@ use ftlab_core::{Error, Op, Request, Result};
 use ftlab_ftl::buffer::in_front_of;
 use ftlab_ftl::gc::Future;
 use ftlab_ftl::{BATCH, Batch, Cached, Ftl, RECOVERY, SCHEME, Sizes, Status, Upcoming};
-use ftlab_nand::{Control, Flash, Lpn, Operation, Ppn, TIMING};
+use ftlab_nand::{Control, Flash, Lpn, Operation, Ppn, TIMING, WriteRates};
 use ftlab_timing::{Clock, Ticket};
 
 use crate::port::Port;
@@ -53,6 +53,16 @@ pub struct Drive {
 impl Drive {
     /// A drive whose first `filled` logical pages are written. It serves untimed until [`Self::start`].
     pub fn new(settings: &Settings, filled: u64, verify: bool) -> Result<Self> {
+        Self::aged_by(None, settings, filled, verify)
+    }
+
+    /// The same, with any `rates`, in the steady state that such writes lead to.
+    pub fn aged_by(
+        rates: Option<WriteRates>,
+        settings: &Settings,
+        filled: u64,
+        verify: bool,
+    ) -> Result<Self> {
         let mut settings = settings.clone();
         settings.fix_for_scheme();
         Self::check_settings(&settings)?;
@@ -73,6 +83,7 @@ impl Drive {
         }
         flash.start_counting(false);
         let controller = flash.timeline.add_resource("controller");
+        flash.write_rates = rates;
         let ftl = build_ftl(settings, &mut flash, filled)?;
         let idle = Idle::new(settings, &*ftl);
         let explains = settings[REPORT].slowest > 0;
@@ -133,6 +144,7 @@ impl Drive {
     /// As [`Self::start`], with caches and buffers as preconditioning left them.
     pub fn start_warm(&mut self, record: bool) -> Result<()> {
         self.started = true;
+        self.flash.turn_on_slc();
         if let Some(shadow) = self.shadow.as_mut().filter(|_| self.power.is_some()) {
             shadow.keep_history();
             self.flash.save_directory(Ticket::DONE)?;

@@ -7,12 +7,14 @@ mod adopt;
 mod allocator;
 mod collection;
 mod confine;
+mod formula;
 mod future;
 mod placement;
 mod pool;
 mod pools;
 mod provision;
 mod settings;
+mod slc;
 mod space;
 mod streams;
 pub mod victim;
@@ -34,7 +36,7 @@ pub use space::Space;
 pub use victim::{VICTIM, Victim};
 pub use wear::{WearRange, minds_wear};
 
-const TABLES: &[&dyn AnyHandle] = &[&CONFINE, &GC, &IDLE_GC, &WEAR];
+const TABLES: &[&dyn AnyHandle] = &[&CONFINE, &GC, &IDLE_GC, &SLC, &WEAR];
 
 /// Adds collection's settings, and the policies that belong to no scheme.
 pub fn register(settings: &mut Settings) -> Result<()> {

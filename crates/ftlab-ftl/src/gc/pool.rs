@@ -7,6 +7,7 @@ use ftlab_core::settings::{SEED, Settings};
 use ftlab_nand::Fill;
 use serde::{Deserialize, Serialize};
 
+use super::slc::Cached;
 use super::victim::{Among, Candidate, VictimPolicy};
 use super::wear::{ByWear, minds_wear};
 use super::{PLACEMENT, Provision};
@@ -37,6 +38,11 @@ impl Stream {
     /// Its segment is the worn victim that set the levelling off.
     pub fn levelled(provision: &Provision) -> Self {
         Self::data(provision.streams)
+    }
+
+    /// The SLC cache's, which is not among [`Self::all`].
+    pub fn slc(provision: &Provision) -> Self {
+        Self(Self::levelled(provision).0 + 1)
     }
 
     pub fn all(provision: &Provision) -> impl Iterator<Item = Self> + use<> {
@@ -89,6 +95,7 @@ pub struct Pool {
     erased: VecDeque<u32>,
     pub(super) free: u64,
     pub(super) map_segments: u64,
+    pub(super) cached: Cached,
     /// By stream.
     pub(super) open: Box<[Option<Open>]>,
     /// By class.
@@ -106,7 +113,9 @@ pub struct Pool {
 
 /// The data and translation pages that the fill deals to a pool.
 fn filled_pages(provision: &Provision, fill: &Fill, pool: u64) -> [u64; 2] {
+    // A steady state's segments are entered one by one.
     [fill.data_pages(), fill.map_pages()]
+        .map(|pages| pages * u64::from(fill.steady().is_none()))
         .map(|pages| fill.geometry().dealt(pages, provision.pools, pool))
 }
 
@@ -158,7 +167,7 @@ impl Pool {
             (written > 0).then_some(Open { row, written })
         };
         let mut open = Vec::from([open_after(0, live[0]), open_after(data_segments, live[1])]);
-        open.resize(Stream::all(provision).count(), None);
+        open.resize(Stream::all(provision).count() + 1, None);
         let policy = |class: Class, rows| {
             // The generators and preconditioning draw from lower streams.
             let rng = Rng::new(settings[SEED].seed, (1 << 10) + 2 * pool + class as u64);
@@ -175,6 +184,7 @@ impl Pool {
             erased: VecDeque::new(),
             free: rows - used,
             map_segments,
+            cached: Cached::default(),
             open: open.into(),
             live,
             sealed: used,
@@ -194,7 +204,7 @@ impl Pool {
 
     /// Opens a free segment for a stream, if one is left.
     pub(super) fn open_segment(&mut self, stream: Stream) -> Option<Open> {
-        let is_levelled = stream.index() + 1 == self.open.len();
+        let is_levelled = stream.index() + 2 == self.open.len();
         let worn = is_levelled.then(|| self.erased.iter().rposition(|&row| row == self.worn));
         let row = match worn.flatten() {
             Some(place) => self.erased.remove(place).map(u64::from),

@@ -11,6 +11,7 @@
 use ftlab_core::settings::Settings;
 use ftlab_nand::Geometry;
 
+use super::slc::SlcSize;
 use super::{GC, GcUnit, Levelling, PLACEMENT, VICTIM, WEAR};
 
 /// What the parts of a scheme have declared that they need.
@@ -56,6 +57,7 @@ pub struct Provision {
     /// Past this many, a pool that is near its reserve reclaims translation segments before it takes
     /// more. Without it, a policy that spares young blocks would collect all data to feed them.
     pub most_map_segments: u64,
+    pub slc: SlcSize,
     /// Live data pages, then live translation pages, at which dynamic allocation skips a pool.
     pub most_live: [u64; 2],
     /// Within the room that `most_live` leaves.
@@ -100,9 +102,10 @@ impl Provision {
             share => (share + share / 8 + 1) / segment_pages + 1,
         };
 
+        let slc = SlcSize::new(settings, geometry, width);
         let data_segments = geometry
             .rows()
-            .checked_sub(reserve + open_data_segments + map_segments)?;
+            .checked_sub(reserve + open_data_segments + map_segments + slc.set_aside)?;
         let data_share = geometry.dealt(logical_pages, pools, 0);
         let slack = (data_segments * segment_pages).checked_sub(data_share + 2)?;
         (logical_pages > 0).then(|| Self {
@@ -115,6 +118,7 @@ impl Provision {
             streams: needs.streams,
             open_data_segments,
             map_segments,
+            slc,
             most_map_segments: map_segments + slack / segment_pages / 4,
             // Half of the slack stays dead or free, so no pool copies a whole segment for each write.
             most_live: [

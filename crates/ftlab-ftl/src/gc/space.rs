@@ -7,7 +7,7 @@ use ftlab_nand::{Cause, Content, Fill, Flash, Lpn, Owner, Ppn, Ticket, Tpn};
 use super::collection::{Collection, Collector};
 use super::pool::Stream;
 use super::streams::Streams;
-use super::{ALLOCATION, Allocator, NewPage, Pools, Provision, Relocate};
+use super::{ALLOCATION, Allocator, NewPage, Pools, Provision, Relocate, SLC};
 use crate::Sender;
 
 pub struct Space {
@@ -29,18 +29,27 @@ impl Space {
         span: Option<u64>,
     ) -> Self {
         let geometry = *flash.geometry();
-        let fill = Fill::new(&geometry, data, map, provision.width > 1);
-        flash.preload(fill);
+        let mut fill = Fill::new(&geometry, data, map, provision.width > 1);
+        if let Some(rates) = flash.write_rates.take() {
+            let steady = super::formula::lay_out(settings, &provision, &fill, rates);
+            fill = fill.in_steady_state(steady);
+        }
+        flash.preload(fill.clone());
+        let cached = provision.slc.most_segments * provision.slc.pages * provision.pools;
+        if cached > 0 {
+            let slc = &settings[SLC];
+            flash.allow_slc([slc.read, slc.program], cached * geometry.mapped_size());
+        }
         Self {
-            pools: Pools::new(settings, provision, fill),
+            pools: Pools::new(settings, provision, fill.clone()),
             allocator: (settings[ALLOCATION].build)(settings, &geometry),
             streams: Streams::new(settings, &fill),
             collector: Collector::new(settings, &geometry, &provision, span),
         }
     }
 
-    pub fn fill(&self) -> Fill {
-        self.pools.fill
+    pub fn fill(&self) -> &Fill {
+        &self.pools.fill
     }
 
     pub fn provision(&self) -> &Provision {
@@ -70,6 +79,11 @@ impl Space {
     ) -> Result<Ppn> {
         self.pools.age += 1;
         flash.tally.placed += 1;
+        if self.provision().slc.most_segments > 0
+            && let Some(ppn) = self.place_in_cache(flash, (lpn, sender))?
+        {
+            return Ok(ppn);
+        }
         if self.provision().streams > 1 {
             return self.place_in_stream(flash, map, (lpn, sender));
         }
@@ -83,6 +97,22 @@ impl Space {
             return Ok(self.pools.place(pool, stream, open));
         }
         Collection::new(self, flash, map, pool).make_room(stream)
+    }
+
+    /// `None` if the SLC cache is full. A policy hears of the write all the same.
+    #[inline(never)]
+    fn place_in_cache(&mut self, flash: &mut Flash, page: (Lpn, Sender)) -> Result<Option<Ppn>> {
+        if !flash.is_slc_on() {
+            return Ok(None);
+        }
+        let pool = self.pool_for(Owner::Data(page.0), page.1, Stream::slc(self.provision()));
+        let ppn = self.pools.place_in_cache(flash, pool)?;
+        if ppn.is_some() && self.provision().streams > 1 {
+            let number = self.streams.for_write(page, &self.pools, &mut flash.tally);
+            self.streams.note_write(page, number);
+            flash.tally.stream(number).written += 1;
+        }
+        Ok(ppn)
     }
 
     #[inline(never)]
@@ -224,7 +254,10 @@ impl Space {
         flash: &mut Flash,
         map: &mut impl Relocate,
     ) -> Result<bool> {
-        Collection::new(self, flash, map, 0).step_on_each_die()
+        self.pools.is_idle = true;
+        let worked = Collection::new(self, flash, map, 0).step_on_each_die();
+        self.pools.is_idle = false;
+        worked
     }
 
     /// Pads every part-filled flash page, so that it is programmed.

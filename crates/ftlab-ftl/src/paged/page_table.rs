@@ -10,10 +10,10 @@ pub struct PageTable {
 }
 
 impl PageTable {
-    pub fn new(flash: &Flash, fill: Fill) -> Self {
+    pub fn new(flash: &Flash, fill: &Fill) -> Self {
         let geometry = flash.geometry();
         Self {
-            fill,
+            fill: fill.clone(),
             changed: Packed::new(geometry.logical_pages(), geometry.raw_pages()),
         }
     }

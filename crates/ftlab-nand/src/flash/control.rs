@@ -42,6 +42,9 @@ pub impl Flash {
         self.cells.start_counting();
         (self.packing.iter_mut()).for_each(|packing| packing.read_from_ram = 0);
         (self.times.types.iter_mut()).for_each(|types| types.totals_ns = [0; 2]);
+        if let Some(slc) = self.times.slc_mut() {
+            (slc.used.programs, slc.used.erases) = (0, 0);
+        }
     }
 
     /// The oldest operation not yet taken, once it has ended.

@@ -4,6 +4,7 @@ mod control;
 mod lay;
 mod packing;
 mod runs;
+mod slc;
 mod timed;
 
 pub use control::Control;
@@ -18,13 +19,15 @@ use crate::power::{Armed, Counted, Effect, Pending};
 use crate::times::Times;
 use crate::{
     Block, BlockId, Cause, Content, Delivery, Durable, Fill, Geometry, Ledger, Lpn, Meter, Oob,
-    OpCounts, OpKind, Owner, PACKING, PageCounts, Ppn, Seen, TIMING, Tally, Ticket,
+    OpCounts, OpKind, Owner, PACKING, PageCounts, Ppn, Seen, TIMING, Tally, Ticket, WriteRates,
 };
 use packing::{Packing, Place};
 
 pub struct Flash {
     pub timeline: Timeline,
     pub tally: Tally,
+    /// For the scheme to take as it is built, if the drive is to start in steady state.
+    pub write_rates: Option<WriteRates>,
     geometry: Geometry,
     cells: Cells,
     times: Times,
@@ -49,6 +52,7 @@ impl Flash {
         Self {
             timeline: Timeline::new(timing.die_rules(), &channels, &dies),
             tally: Tally::default(),
+            write_rates: None,
             geometry: *geometry,
             cells: Cells::new(geometry, Fill::new(geometry, 0, 0, false), verify),
             times: Times::new(geometry, timing),
@@ -69,7 +73,7 @@ impl Flash {
     pub fn preload(&mut self, fill: Fill) {
         match &mut self.armed {
             Some(armed) if armed.was_cut => return,
-            Some(armed) => armed.preload(&self.geometry, fill),
+            Some(armed) => armed.preload(&self.geometry, fill.clone()),
             None => {}
         }
         self.cells = Cells::new(&self.geometry, fill, self.delivery.seen.is_some());
@@ -78,6 +82,23 @@ impl Flash {
     #[inline]
     pub fn geometry(&self) -> &Geometry {
         &self.geometry
+    }
+
+    /// Unless the steady state's formula says otherwise.
+    pub fn has_even_victims(&self) -> bool {
+        (self.cells.fill().steady()).is_none_or(|steady| steady.has_even_victims)
+    }
+
+    /// The share of the blocks that the steady state's formula leaves unwritten for ever.
+    pub fn resting_share(&self) -> f64 {
+        let bands = self
+            .cells
+            .fill()
+            .steady()
+            .into_iter()
+            .flat_map(|it| it.bands());
+        let resting = bands.filter(|band| band.rests).map(|band| band.blocks.end);
+        resting.max().unwrap_or(0) as f64 / self.geometry.blocks() as f64
     }
 
     pub fn block(&self, id: BlockId) -> Block {
@@ -225,6 +246,7 @@ impl Flash {
             self.with_packing(|flash, packing| packing.senses.end_reads_of(flash, id))?;
         }
         self.cells.erase(id)?;
+        self.set_slc(id, false);
         self.ledger.count(OpKind::Erase, cause);
         self.ledger.record(OpKind::Erase, cause, id, None);
         let ticket = self.time_erase(id, cause, after);

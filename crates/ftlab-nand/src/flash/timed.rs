@@ -27,7 +27,7 @@ impl Flash {
 
     /// A read of a page that holds nothing, and so waits for nothing.
     pub(super) fn time_probe(&mut self, (id, page): (BlockId, u64), bytes: u64) -> Ticket {
-        let cell_ns = self.times.cell_ns::<true>(OpKind::Read, page);
+        let cell_ns = self.times.cell_ns::<true>(OpKind::Read, (id, page));
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
@@ -43,7 +43,7 @@ impl Flash {
         cause: Cause,
         after: Ticket,
     ) -> Ticket {
-        let cell_ns = self.times.cell_ns::<EXTRAS>(OpKind::Read, page);
+        let cell_ns = self.times.cell_ns::<EXTRAS>(OpKind::Read, (id, page));
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }
@@ -78,7 +78,7 @@ impl Flash {
         cause: Cause,
         after: Ticket,
     ) -> Ticket {
-        let cell_ns = self.times.cell_ns::<EXTRAS>(OpKind::Program, page);
+        let cell_ns = self.times.cell_ns::<EXTRAS>(OpKind::Program, (id, page));
         if !self.timeline.is_enabled() {
             return Ticket::DONE;
         }

@@ -38,7 +38,6 @@ pub enum Effect {
 
 pub struct Durable {
     geometry: Geometry,
-    fill: Fill,
     /// A chip knows no dead pages, so here only the unreadable ones are.
     pub(crate) cells: Cells,
     sequences: Chunked<u64>,
@@ -60,7 +59,6 @@ impl Durable {
         let directory: Vec<_> = directory.collect();
         Self {
             geometry: *geometry,
-            fill,
             cells: Cells::new(geometry, fill, true),
             sequences: Chunked::new(geometry.raw_pages()),
             newest: 0,
@@ -208,7 +206,7 @@ impl Durable {
 
     /// What a translation page says of the logical pages in `span`.
     pub fn entries_in(&self, ppn: Ppn, span: Range<u64>) -> Vec<Option<Ppn>> {
-        (self.versions).entries(self.cells.content(ppn), span, &self.fill)
+        (self.versions).entries(self.cells.content(ppn), span, self.fill())
     }
 
     /// The translation page about to be programmed as `new` is `old` with these changes.
@@ -222,6 +220,6 @@ impl Durable {
     }
 
     pub fn fill(&self) -> &Fill {
-        &self.fill
+        self.cells.fill()
     }
 }

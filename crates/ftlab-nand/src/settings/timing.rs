@@ -50,6 +50,8 @@ settings!(TIMING: TimingSettings, "timing.", AfterAgeing => {
     resume: u64 = "10us", TIME, TIMED, SUSPENDS;
     /// The most times that one program or erase is suspended.
     suspend_limit: u64 = "4", Count(1, 1 << 30), TIMED, SUSPENDS;
+    /// The most dies that program at once, for the drive's power limit; `auto` is all.
+    programming_dies: Option<u64> = "auto", auto(Count(1, 1 << 16)), TIMED;
     /// With `mapping.unit`: whether a page's buffer answers reads until its program has ended.
     /// `false` makes them wait for it, so that flash reads are the same with timing off.
     read_from_buffers: bool = "true", Switch, TIMED, PACKS;
@@ -126,6 +128,7 @@ impl TimingSettings {
             erase_stop_ns: self.erase_stop_ns(),
             resume_ns: self.resume,
             suspend_limit: self.suspend_limit,
+            most_programming: self.programming_dies,
         }
     }
 

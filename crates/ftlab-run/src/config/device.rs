@@ -27,6 +27,9 @@ const PRESETS: &[(&str, &str)] = presets![
     "mqsim",
     "pm9a3",
     "qlc",
+    "7450-max",
+    "980-pro",
+    "660p",
     "toy"
 ];
 

@@ -22,6 +22,8 @@ choices!(
     }
 );
 
+choices!(SteadyMethod { Auto = "auto", Replay = "replay", Formula = "formula" });
+
 settings!(START: StartSettings, "" => {
     /// The drive's state before the trace: empty (`none`); each logical page written once, in order
     /// (`fill`); then overwritten until write amplification settles, at random (`steady`) or by
@@ -35,6 +37,9 @@ settings!(START: StartSettings, "" => {
 });
 
 settings!(STEADY: SteadySettings, "steady.", Needs("precondition=auto, steady, trace or touched") => {
+    /// How the drive is aged: by serving writes (`replay`), or by working out where they would
+    /// leave each page (`formula`). `auto` takes the formula above `steady.most_pages`.
+    method: SteadyMethod = "auto", one_of::<SteadyMethod>();
     /// Write amplification has settled when its mean over the second half of the rounds differs by
     /// at most this share from that over the quarter before.
     tolerance: f64 = "0.02", SHARE;
@@ -44,8 +49,9 @@ settings!(STEADY: SteadySettings, "steady.", Needs("precondition=auto, steady, t
     /// Whether caches, buffers and free blocks start as the workload leaves them. With `false`,
     /// ageing has no reads and no idle time, and ends by emptying RAM.
     warm: bool = "true", Switch;
-    /// `precondition=auto` only fills a drive that has more logical pages, or mapping units.
-    most_pages: u64 = "4194304", Count(1, 1 << 40), Needs("precondition=auto");
+    /// The most logical pages, or mapping units, of a drive that `steady.method=auto` replays. It
+    /// replays eight times as many where the formula does not cover the set-up.
+    most_pages: u64 = "4194304", Count(1, 1 << 40), Needs("steady.method=auto");
     /// Whether the plain page map ages the drive, once for all the runs that can share it; the
     /// scheme then adopts that drive, and settles on it.
     shared: bool = "false", Switch;
@@ -85,6 +91,11 @@ pub impl Settings {
         let units = |share: f64| (bytes.div_ceil(unit) as f64 / share).ceil() as u64;
         self.share_in_use()
             .map_or(bytes, |share| units(share).saturating_mul(unit))
+    }
+
+    /// Only once a run has settled what `auto` comes to.
+    fn ages_by_formula(&self) -> bool {
+        self[STEADY].method == SteadyMethod::Formula && self[START].precondition.is_aged()
     }
 
     /// Whether the drive collects, or writes back its buffer, in pauses between requests.

@@ -2,6 +2,7 @@
 
 use ftlab_core::settings::Settings;
 use ftlab_ftl::SCHEME;
+use ftlab_ftl::gc::GC;
 use ftlab_nand::{Control, Flash};
 use serde::Serialize;
 
@@ -10,7 +11,7 @@ use crate::config::{LIFETIME, Precondition};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 const DAYS_PER_YEAR: f64 = 365.0;
-const LEAST_VICTIMS: u64 = 16;
+pub(crate) const LEAST_VICTIMS: u64 = 16;
 /// With fewer erases for each block in use, their spread is a matter of chance.
 const LEAST_ERASES: f64 = 5.0;
 /// Blocks that hold cold data for a while spread the erases by less than this, and then even out.
@@ -32,9 +33,14 @@ pub struct Lifetime {
 
 impl Report {
     /// Whether the run is so short that it matters where in a victim the ageing happened to end.
-    pub(crate) fn has_few_victims(&self) -> bool {
-        let is_aged = self.precondition.method.is_aged();
-        is_aged && self.flash.programs.total() > 0 && self.flash.erases.total() < LEAST_VICTIMS
+    pub(crate) fn has_few_victims(&self, settings: &Settings) -> bool {
+        let is_lumpy = self.precondition.method.is_aged() && !self.is_evenly_paced(settings);
+        is_lumpy && self.flash.programs.total() > 0 && self.flash.erases.total() < LEAST_VICTIMS
+    }
+
+    /// Whether each write pays for its own copies, from victims that are as full as all others.
+    fn is_evenly_paced(&self, settings: &Settings) -> bool {
+        self.precondition.formula && settings[GC].paced
     }
 }
 
@@ -44,7 +50,9 @@ impl Lifetime {
         let block_bytes = (geometry.pages_per_block() * geometry.mapped_size()) as f64;
         let (erases, written) = (report.flash.erases.total(), report.bytes_taken as f64);
         // A drive that erases nothing has not shown what its writes cost.
-        let is_shown = |&figure: &f64| figure > 0.0 && erases > 0 && !report.has_few_victims();
+        let has_paid = erases > 0 || report.is_evenly_paced(settings);
+        let is_shown =
+            |&figure: &f64| figure > 0.0 && has_paid && !report.has_few_victims(settings);
         let Some(mut amplification) = report.write_amplification.filter(is_shown) else {
             return Self::default();
         };
@@ -85,10 +93,11 @@ fn unevenness(report: &Report, flash: &Flash) -> f64 {
     }
     let blocks = flash.geometry().blocks() as f64;
     let (mean, busy) = (total as f64 / blocks, pairs as f64 / total as f64);
-    if busy < LEAST_ERASES {
-        return 1.0;
-    }
+    // After the formula, the first blocks to be reused would pass for the busy ones.
+    let shown = match busy >= LEAST_ERASES && !report.precondition.formula {
+        true => busy / mean,
+        false => 1.0 / (1.0 - flash.resting_share()),
+    };
     // It comes in by degrees, so that two runs on either side of the limit stay comparable.
-    let shown = busy / mean;
     (1.0 + 2.0 * (shown - LEAST_UNEVENNESS)).min(shown).max(1.0)
 }

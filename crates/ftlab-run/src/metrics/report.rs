@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ftlab_core::warning::Warning;
 use ftlab_drive::PowerLoss;
-use ftlab_nand::{Cause, OpCounts, OpKind, UnitsUse};
+use ftlab_nand::{Cause, OpCounts, OpKind, SlcUse, UnitsUse};
 use ftlab_timing::{BusyTime, SlowRequest};
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
@@ -45,6 +45,8 @@ pub struct Report {
     pub buffer: Option<Buffer>,
     pub write_buffer: Option<WriteBufferUse>,
     pub mapping_units: Option<UnitsUse>,
+    /// `None` without an SLC cache.
+    pub slc: Option<SlcUse>,
     pub pcm: Pcm,
     /// What the scheme and its policies count by name.
     pub counters: BTreeMap<&'static str, u64>,

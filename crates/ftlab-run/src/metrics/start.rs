@@ -18,6 +18,9 @@ pub struct Preconditioning {
     /// Never `auto`, but what that came to.
     pub method: Precondition,
     pub reason: Option<Reason>,
+    /// Whether the steady state was worked out, and not reached by replay.
+    #[serde(default)]
+    pub formula: bool,
     /// Whether caches and buffers started as the workload leaves them, and not empty.
     pub warm: bool,
     pub pages_written: u64,
@@ -32,6 +35,7 @@ impl Preconditioning {
         Self {
             method,
             reason,
+            formula: false,
             warm: false,
             pages_written: filled,
             rounds: 0,

@@ -11,8 +11,9 @@ use ftlab_ftl::gc::{GoesBy, Owners};
 use ftlab_ftl::{MAPPING, SCHEME, Sizes};
 use ftlab_nand::{GEOMETRY, Geometry, PACKING, TIMING};
 
+use super::precondition::{SETTLING_PAGES, ram_pages};
 use super::trace::{Origin, Placed};
-use crate::config::{Precondition, START};
+use crate::config::{Precondition, START, Starting, TRACE};
 
 /// Spares are suggested in steps of one part in this many.
 const SPARE_STEPS: u32 = 10_000;
@@ -74,7 +75,7 @@ pub(super) fn check_spare(settings: &Settings, geometry: &Geometry) -> Result<()
     let needs = match settings[SCHEME].maps_blocks() {
         true => "a free block to merge into, and the fewest log blocks that it can work with",
         false => {
-            "the free reserve (gc.floor, gc.threshold, gc.paced), the open blocks and any map in flash"
+            "the free reserve (gc.floor, gc.threshold, gc.paced), the open blocks, and any map in flash or SLC cache (slc.size)"
         }
     };
     let open = super::placement::open_blocks(settings).map_or(String::new(), |it| it + ". ");
@@ -101,7 +102,8 @@ struct Demand {
 }
 
 impl Demand {
-    fn of(placed: &Placed, page_size: u64, warms: bool, verify: bool) -> Self {
+    fn of(placed: &Placed, settings: &Settings, warms: bool, verify: bool) -> Self {
+        let (page_size, mut requests) = (settings.mapped_size(), placed.requests());
         let (changes, changed_bytes, bytes) = match &placed.origin {
             Origin::File(file, _) => {
                 let summary = file.summary();
@@ -115,7 +117,12 @@ impl Demand {
             }
             Origin::Jobs(jobs) => {
                 let [read, write, trim] = [Op::Read, Op::Write, Op::Trim].map(|op| jobs.moved(op));
-                let bytes = |bytes: f64| bytes.min(1e18) as u64;
+                // The run may be cut short. No drive moves over 16 bytes a nanosecond.
+                let (limit, duration) = (settings[TRACE].limit, settings[TRACE].duration);
+                let by_time = duration.map_or(1.0, |ns| 16.0 * ns as f64 / (read.1 + write.1));
+                let share = limit.map_or(1.0, |limit| limit as f64 / requests as f64);
+                let bytes = |whole: f64| (whole * share.min(by_time).min(1.0)).min(1e18) as u64;
+                requests = bytes(requests as f64).max(1);
                 (
                     bytes(write.0 + trim.0),
                     bytes(write.1),
@@ -124,8 +131,8 @@ impl Demand {
             }
         };
         Self {
-            requests: placed.requests(),
-            pages: bytes / page_size + placed.requests(),
+            requests,
+            pages: bytes / page_size + requests,
             changes,
             changed_pages: changed_bytes / page_size + changes,
             warms,
@@ -153,7 +160,7 @@ impl Demand {
     }
 
     /// Bytes at most, roughly: each table's directory, and the chunks that writes can reach.
-    fn memory(self, settings: &Settings, geometry: &Geometry) -> f64 {
+    fn memory(mut self, settings: &Settings, geometry: &Geometry) -> f64 {
         /// The NAND layer's record of a block, collection's, and a victim policy's.
         const BLOCK_BYTES: f64 = 96.0;
         const VERIFY_BYTES: f64 = 16.0;
@@ -162,7 +169,16 @@ impl Demand {
         const RECOVERY_PAGE_BYTES: f64 = 48.0;
         let (raw, logical) = (geometry.raw_pages() as f64, geometry.logical_pages() as f64);
         let aged = settings[START].precondition.is_aged();
-        let collects = aged
+        let in_flight_pages = (self.pages / self.requests) as f64 * self.steps(settings, geometry);
+        if settings.ages_by_formula() {
+            // Warming writes too, and each write brings copies, which land all over the map.
+            let warming =
+                2.0 * ram_pages(settings) as f64 * self.changed_pages as f64 / self.pages as f64;
+            let written = (self.changed_pages + SETTLING_PAGES) as f64 + warming;
+            self.changed_pages = (written * (1.0 + raw / (raw - logical) / 2.0)) as u64;
+            self.changes = self.changed_pages;
+        }
+        let collects = aged && !settings.ages_by_formula()
             || settings[START].precondition == Precondition::Once
             || self.changed_pages as f64 > (raw - logical) / 2.0;
         let (changes, changed_pages) = (self.changes as f64, self.changed_pages as f64);
@@ -201,8 +217,7 @@ impl Demand {
             true => geometry.pages_per_block() as f64,
             false => 0.0,
         };
-        let request_pages =
-            (self.pages / self.requests) as f64 * self.steps(settings, geometry) + 2.0 * merged;
+        let request_pages = in_flight_pages + 2.0 * merged;
         let buffered = (settings[BUFFER].size / geometry.mapped_size()).min(cached_pages);
         let page_buffers = geometry.planes() * settings[PACKING].page_buffers;
         let unprogrammed = match geometry.packs_units() {
@@ -246,7 +261,7 @@ pub(super) fn check_memory(
     verify: bool,
 ) -> Result<u64> {
     let verify = verify || settings[CUT].is_armed();
-    let demand = Demand::of(placed, geometry.mapped_size(), warms, verify);
+    let demand = Demand::of(placed, settings, warms, verify);
     let needed = demand.memory(settings, geometry);
     let Some(machine) = super::memory::for_one_run().filter(|&bytes| needed > bytes as f64) else {
         return Ok(needed as u64);

@@ -32,7 +32,7 @@ use ftlab_synth::WORKLOAD;
 use serde_json::{Map, Value, json};
 
 use crate::config;
-use crate::config::{Config, Fit, START, TRACE};
+use crate::config::{Config, Fit, START, STEADY, TRACE};
 use crate::metrics::{Logs, Reason, Report};
 use plan::{Plan, Prepared};
 use precondition::Start;
@@ -92,8 +92,8 @@ impl<'t> Run<'t> {
         warnings.extend(budget::spend_ram(&mut settings)?);
         let unspread = (settings[TENANTS].clone(), settings[CONFINE].clone());
         let roster = tenants::settle(&mut settings, &mut placed, &mut Pacer::new(progress))?;
-        let reason =
-            precondition::choose(&mut settings, &geometry, &placed, &mut Pacer::new(progress))?;
+        let pacer = &mut Pacer::new(progress);
+        let reason = precondition::choose(&mut settings, &geometry, &placed, &mut warnings, pacer)?;
         let warms = reason == Some(Reason::NoWrites);
         let memory_bytes = feasible::check_memory(&settings, &geometry, &placed, warms, verify)?;
         warnings.extend(shared::warning(&settings));
@@ -114,6 +114,7 @@ impl<'t> Run<'t> {
         shown[START].precondition = asked[START].precondition;
         shown[STREAMS] = asked[STREAMS].clone();
         (shown[TENANTS], shown[CONFINE]) = unspread;
+        shown[STEADY] = asked[STEADY].clone();
         if asked[TRACE].fit == Fit::Auto && settings[GEOMETRY].capacity != asked[GEOMETRY].capacity
         {
             // Without this, the size that the fit chose would pass for one that was given.

@@ -155,6 +155,7 @@ impl Plan {
             write_buffer: (status.write_buffer)
                 .map(|now| WriteBufferUse::new(&tally.write_buffer, now)),
             mapping_units: flash.units_use(),
+            slc: flash.slc_use(),
             pcm: Pcm {
                 reads: tally.counted(PCM_READS),
                 writes: tally.counted(PCM_WRITES),

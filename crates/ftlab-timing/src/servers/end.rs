@@ -1,6 +1,7 @@
 //! What happens when a server's time is up.
 
-use super::{Graph, Job, Point, Servers, State, Work, job_in};
+use super::{Graph, Job, Point, Power, Servers, State, Work, job_in};
+use crate::Phases;
 
 impl Servers {
     /// The slot of a job that ends at this instant.
@@ -61,7 +62,15 @@ impl Servers {
             .then(|| server.running.rest.pop())
             .flatten()
             .unwrap_or(0);
-        match server.running.first {
+        let next = server.running.first;
+        if EXTRAS
+            && next == 0
+            && server.power == Power::Granted
+            && job.phases == Phases::BusThenCell
+        {
+            self.pass_power(job.server);
+        }
+        match next {
             0 => self.free::<EXTRAS>(job.server),
             next if is_read => self.send(job_in(graph, next), self.now),
             next => self.enter(job_in(graph, next), State::Ending, self.now),

@@ -8,8 +8,11 @@
 
 mod end;
 mod partners;
+mod power;
 mod server;
 mod start;
+
+use std::collections::VecDeque;
 
 use super::events::{Event, Events};
 use super::observer::{Observer, Point};
@@ -17,7 +20,7 @@ use crate::Job;
 use crate::graph::Graph;
 use crate::job::Work;
 use partners::Partners;
-use server::{Channel, Server, State};
+use server::{Channel, Power, Server, State};
 
 /// What a die may do besides taking its oldest job.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +35,8 @@ pub struct DieRules {
     pub resume_ns: u64,
     /// The most times that one job is suspended.
     pub suspend_limit: u64,
+    /// The most dies that program at once, if the drive's power limits them.
+    pub most_programming: Option<u64>,
 }
 
 /// Time spent at work.
@@ -71,6 +76,9 @@ pub(crate) struct Servers {
     woken: Vec<u32>,
     /// Only for multi-plane operations.
     partners: Option<Box<Partners>>,
+    /// Dies that may program, and those that wait to, in the order in which they asked.
+    programming: u64,
+    held: VecDeque<u32>,
     pub observer: Option<Box<Observer>>,
     /// The first flash operation that is counted, and the time that such took to stop and resume.
     pub first_counted: u64,
@@ -91,7 +99,7 @@ impl Servers {
         let combines = rules.multi_plane && die_of_plane.len() > channel_of.len();
         Self {
             rules,
-            reorders: combines || rules.reads_first,
+            reorders: combines || rules.reads_first || rules.most_programming.is_some(),
             servers: channel_of.iter().copied().map(Server::on).collect(),
             dies: channel_of.len(),
             channels: vec![Channel::default(); channels],
@@ -110,6 +118,12 @@ impl Servers {
             return (self.dies + known) as u32;
         }
         self.resource_names.push(name);
+        self.servers.push(Server::default());
+        self.servers.len() as u32 - 1
+    }
+
+    /// One with no name, whose busy time is not reported. Only once all the named ones are there.
+    pub fn add_timer(&mut self) -> u32 {
         self.servers.push(Server::default());
         self.servers.len() as u32 - 1
     }
@@ -231,6 +245,7 @@ impl Servers {
         self.channels.iter_mut().for_each(|c| c.abandon(self.now));
         self.partners.iter_mut().for_each(|all| all.clear());
         self.woken.clear();
+        (self.programming, self.held) = Default::default();
     }
 
     pub fn busy_time(&self) -> BusyTime {

@@ -21,7 +21,8 @@ pub(crate) struct Partners {
 }
 
 fn address(plane: u16, job: &Job) -> u64 {
-    (job.phases as u64) << 32 | u64::from(plane) << 16 | u64::from(job.page)
+    // A page in SLC mode takes another time than a dense one of its number.
+    job.cell_ns << 34 | (job.phases as u64) << 32 | u64::from(plane) << 16 | u64::from(job.page)
 }
 
 /// Drops the entries at the front whose jobs have left.

@@ -17,6 +17,15 @@ pub(crate) enum State {
     Ending,
 }
 
+/// Whether a die may program, where only some may at once.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Power {
+    #[default]
+    Unasked,
+    Asked,
+    Granted,
+}
+
 /// One job, or several on different planes that run as one.
 #[derive(Default)]
 pub(crate) struct Group {
@@ -53,6 +62,7 @@ pub(crate) struct Server {
     pub state: State,
     /// Whether it is among those that are about to choose.
     pub is_woken: bool,
+    pub power: Power,
     /// Only a die has one.
     pub channel: u32,
     /// When its state ends. An event for any other time was cancelled by a suspension.

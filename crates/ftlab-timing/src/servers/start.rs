@@ -38,6 +38,13 @@ impl Servers {
         is_urgent: bool,
         graph: &Graph<Work>,
     ) {
+        if EXTRAS
+            && let Some(most) = self.rules.most_programming
+            && !is_urgent
+            && self.is_held(index, most, graph)
+        {
+            return;
+        }
         let server = &mut self.servers[index as usize];
         if let Some(slot) = server.queues[usize::from(is_urgent)].pop() {
             let job = job_in(graph, slot);

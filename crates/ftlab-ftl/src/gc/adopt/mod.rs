@@ -199,5 +199,6 @@ impl Pools {
         for &row in free {
             into.give_back(row as u32, Class::Data);
         }
+        self.size_cache(pool);
     }
 }

@@ -7,8 +7,8 @@ use super::{Collection, Relocate};
 use crate::gc::{IdleGcSettings, Provision};
 
 pub(super) struct Idle {
-    /// A pool collects while it has no more free segments than this.
-    target: u64,
+    /// A pool collects while it has no more free segments than this. With none, it only folds.
+    target: Option<u64>,
     /// A victim with more live pages is not worth it.
     most_live: u64,
     pub planes_by_die: Vec<Vec<u64>>,
@@ -26,7 +26,7 @@ impl Idle {
         let by_share = (given.idle_target * provision.spare_segments + 1e-9) as u64;
         Self {
             // Host writes alone keep a pool one segment above its reserve.
-            target: by_share.max(provision.reserve + 1),
+            target: given.idle.then_some(by_share.max(provision.reserve + 1)),
             most_live: (given.idle_live * provision.segment_pages as f64 + 1e-9) as u64,
             planes_by_die: by_die.map(<[u64]>::to_vec).collect(),
         }
@@ -65,8 +65,12 @@ impl<M: Relocate> Collection<'_, M> {
             target, most_live, ..
         } = self.space.collector.idle;
         self.pool = pool;
+        let pools = &self.space.pools;
+        let must_fold = !pools[pool].cached.full.is_empty();
+        let is_short = Some(pools.available(pool)) <= target;
         self.progress().victim.is_some()
-            || self.space.pools.available(pool) <= target && self.begin(most_live)
+            || must_fold && self.begin(u64::MAX)
+            || is_short && self.begin(most_live)
     }
 
     fn step(&mut self, pages: u64) -> Result<()> {

@@ -30,7 +30,10 @@ impl Pools {
         let segment = self.segment_mut(pool, row.into());
         segment.sealed = 0;
         let segment = *segment;
-        self.pools[pool].withdraw(row, &segment, self.provision.segment_pages);
+        match segment.stream == Stream::slc(&self.provision) {
+            true => self.pools[pool].cached.full.retain(|&other| other != row),
+            false => self.pools[pool].withdraw(row, &segment, self.provision.segment_pages),
+        }
         segment
     }
 
@@ -38,11 +41,13 @@ impl Pools {
     pub(crate) fn free(&mut self, flash: &mut Flash, pool: usize, row: u32) -> Result<u32> {
         let segment = self.segment_mut(pool, row.into());
         segment.erases += 1;
-        let (erases, class) = (segment.erases, segment.stream.class());
+        let (erases, stream) = (segment.erases, segment.stream);
         self.wear.note_erase(erases);
-        self.pools[pool].give_back(row, class);
+        self.pools[pool].give_back(row, stream.class());
+        self.pools[pool].cached.segments -= u64::from(stream == Stream::slc(&self.provision));
+        self.size_cache(pool);
         // A translation segment can be collected in the middle of a data victim's copies.
-        if class == Class::Data && self.pools[pool].candidates.weighs_wear(self.now()) {
+        if stream.class() == Class::Data && self.pools[pool].candidates.weighs_wear(self.now()) {
             self.close_stale(flash, pool)?;
         }
         Ok(erases)
@@ -74,7 +79,7 @@ impl Pools {
     /// Pads every part-filled flash page, so that it is programmed.
     pub(crate) fn pad_open_pages(&mut self, flash: &mut Flash) -> Result<()> {
         for pool in 0..self.pools.len() {
-            for stream in Stream::all(&self.provision) {
+            for stream in Stream::all(&self.provision).chain([Stream::slc(&self.provision)]) {
                 let Some(mut open) = self.pools[pool].open[stream.index()] else {
                     continue;
                 };

@@ -1,6 +1,7 @@
 //! The books of free space: each pool's write points, and each segment's live pages and erases.
 
 mod closing;
+mod steady;
 
 use std::ops::{Index, IndexMut};
 
@@ -30,6 +31,8 @@ pub struct Pools {
     pub(super) age: u64,
     /// See [`VictimPolicy::only_ranks`](super::victim::VictimPolicy::only_ranks).
     tells_late: bool,
+    /// Whether the work under way is that of idle time.
+    pub(super) is_idle: bool,
 }
 
 impl Index<usize> for Pools {
@@ -57,19 +60,25 @@ impl Pools {
             let pages = [fill.data_pages(), fill.map_pages()][stream.class() as usize];
             (pages / geometry.units_per_page() % provision.pools) as usize
         };
-        Self {
+        let mut new = Self {
             geometry,
             provision,
             width: Divisor::new(provision.width),
-            fill,
             tells_late: pools[0].candidates.only_ranks(),
             pools,
             segments: Adaptive::new(geometry.rows() * provision.pools),
-            turns: Stream::all(&provision).map(turn).collect(),
+            turns: (Stream::all(&provision).chain([Stream::slc(&provision)]))
+                .map(turn)
+                .collect(),
             placed: (0, Stream::FIRST),
             wear: WearCounts::new(geometry.rows() * provision.pools),
             age: 0,
-        }
+            is_idle: false,
+            fill,
+        };
+        new.take_up_steady_state();
+        (0..new.pools.len()).for_each(|pool| new.size_cache(pool));
+        new
     }
 
     /// The pools that may take the page, from the one whose turn it is. Their limits add up to
@@ -118,9 +127,15 @@ impl Pools {
         open.map_or(0, |open| self.provision.segment_pages - open.written)
     }
 
-    /// Free segments, less those that translation pages may yet need.
+    /// Free segments, less those that translation pages and the SLC cache may yet need.
     #[inline(always)]
     pub(super) fn available(&self, pool: usize) -> u64 {
+        self.not_the_maps(pool)
+            .saturating_sub(self.pools[pool].cached.owed)
+    }
+
+    #[inline(always)]
+    pub(super) fn not_the_maps(&self, pool: usize) -> u64 {
         let pool = &self.pools[pool];
         let owed = self
             .provision
@@ -135,6 +150,7 @@ impl Pools {
         let open =
             open.ok_or_else(|| Error::fault(format!("pool {pool} ran out of free blocks")))?;
         self.segment_mut(pool, open.row).stream = stream;
+        self.size_cache(pool);
         Ok(open)
     }
 
@@ -228,6 +244,10 @@ impl Pools {
 
     #[inline(never)]
     pub(super) fn seal(&mut self, pool: usize, stream: Stream, row: u64) {
+        if stream == Stream::slc(&self.provision) {
+            self.pools[pool].open[stream.index()] = None;
+            return self.pools[pool].cached.full.push_back(row as u32);
+        }
         let mut segment = *self.segment_mut(pool, row);
         segment.sealed = self.pools[pool].seal(stream, row as u32, segment.erases);
         *self.segment_mut(pool, row) = segment;
@@ -241,6 +261,9 @@ impl Pools {
         only_map: bool,
         tally: &mut Tally,
     ) -> Option<Choice> {
+        if let Some(oldest) = self.due_for_folding(pool).filter(|_| !only_map) {
+            return Some(oldest);
+        }
         self.tell_policy(pool);
         let now = self.now();
         match only_map {

@@ -83,7 +83,7 @@ impl TranslationPages {
         let fill = space.fill();
         let pages = Self {
             entries_per_page: Divisor::new(per_page),
-            fill,
+            fill: fill.clone(),
             directory: Packed::new(count, flash.geometry().raw_pages()),
             directory_bytes: count * settings.address_size(),
             entries: PageTable::new(flash, fill),

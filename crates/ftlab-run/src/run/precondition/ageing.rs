@@ -1,13 +1,12 @@
 //! Serving untimed requests until the flash has settled, or until RAM has filled.
 
 use ftlab_core::settings::Settings;
-use ftlab_core::{Op, Request, Result};
+use ftlab_core::{Op, Request, Result, is_level};
 use ftlab_drive::Drive;
 use ftlab_ftl::{MAPPING, SCHEME, Sizes};
 use ftlab_nand::{Flash, OpKind};
 
 use super::draws::Draws;
-use super::level::is_level;
 use super::pauses::Pauses;
 use crate::config::STEADY;
 use crate::metrics::Preconditioning;
@@ -63,6 +62,14 @@ impl Ageing<'_, '_> {
     /// The run starts a pass of its own, so one that is left half done would be felt in it.
     pub fn finish_pass(&mut self, draws: &mut Draws) -> Result<()> {
         while draws.is_within_pass() {
+            self.serve_next(draws)?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, draws: &mut Draws, pages: u64) -> Result<()> {
+        let end = self.outcome.pages_written + pages;
+        while self.outcome.pages_written < end {
             self.serve_next(draws)?;
         }
         Ok(())

@@ -2,21 +2,22 @@
 
 mod ageing;
 mod census;
+mod choice;
 mod draws;
-mod level;
 mod pauses;
+mod rates;
 mod shuffle;
 
 use ftlab_core::settings::{SEED, Settings};
-use ftlab_core::{Error, Op, Result};
+use ftlab_core::{Op, Result};
 use ftlab_drive::{Drive, HOST};
 use ftlab_ftl::buffer::BUFFER;
 use ftlab_ftl::{SCHEME, Sizes};
-use ftlab_nand::Geometry;
+use ftlab_nand::{Geometry, Rewritten, WriteRates};
 
 use super::progress::Pacer;
 use super::trace::Placed;
-use crate::config::{Precondition, START, STEADY};
+use crate::config::{Precondition, START, STEADY, Starting};
 use crate::metrics::{Preconditioning, Reason};
 use ageing::{Ageing, Watched};
 use census::Census;
@@ -24,10 +25,13 @@ use draws::Draws;
 use pauses::Pauses;
 use shuffle::{Filled, Shuffle};
 
-pub(super) use level::is_level;
+pub(super) use choice::{choose, ram_pages};
 
 /// Reads beyond so many bytes for each one written would only slow the ageing down.
 const MOST_READ_PER_WRITTEN: f64 = 4.0;
+/// After the formula, this many pages are written, or a 32nd of a small drive. That starts the
+/// victims and page buffers which are under way on a drive in use.
+pub(super) const SETTLING_PAGES: u64 = 1 << 14;
 /// No user's seed has these bits, so no stage repeats the draws of another, or of the run.
 const SETTLING_SEED: u64 = 1 << 63;
 const WARMING_SEED: u64 = 3 << 62;
@@ -38,45 +42,6 @@ fn filled_pages(settings: &Settings, geometry: &Geometry) -> u64 {
         Precondition::None | Precondition::Once | Precondition::Touched => 0,
         _ => (geometry.logical_pages() as f64 * settings[START].occupancy).round() as u64,
     }
-}
-
-/// Refuses a start that can't be made. Where `auto` can't age the drive on the workload, sets what
-/// it does instead, and says why.
-pub(super) fn choose(
-    settings: &mut Settings,
-    geometry: &Geometry,
-    placed: &Placed,
-    pacer: &mut Pacer,
-) -> Result<Option<Reason>> {
-    let has_writes = placed.bytes_moved().1 > 0.0;
-    let units = geometry.capacity() / settings.unit_size();
-    let reason = match settings[START].precondition {
-        Precondition::Auto | Precondition::Steady if filled_pages(settings, geometry) == 0 => {
-            return Err(Error::input(
-                "occupancy leaves no page to age the drive with; raise it, or set precondition=none",
-            ));
-        }
-        Precondition::Trace | Precondition::Touched if !has_writes => {
-            return Err(Error::input(
-                "precondition=trace and touched draw from the trace's writes, and it has none; \
-                 set precondition=auto",
-            ));
-        }
-        Precondition::Auto if !has_writes => Reason::NoWrites,
-        Precondition::Auto if units > settings[STEADY].most_pages => Reason::TooLarge,
-        Precondition::Auto
-            if placed.summary().is_some()
-                && !Census::of(placed, settings, geometry, pacer)?.stands_for_workload =>
-        {
-            Reason::FewWrites
-        }
-        _ => return Ok(None),
-    };
-    settings[START].precondition = match reason {
-        Reason::FewWrites => Precondition::Steady,
-        Reason::NoWrites | Reason::TooLarge => Precondition::Fill,
-    };
-    Ok(Some(reason))
 }
 
 /// A run's settings and trace, and what [`choose`] gave for them.
@@ -108,16 +73,20 @@ impl<'a> Start<'a> {
         let settings = self.settings;
         let geometry = settings.geometry()?;
         let filled = filled_pages(settings, &geometry);
+        let rates = (settings.ages_by_formula()).then(|| rates::of(settings, self.placed, pacer));
+        let rates = rates.transpose()?;
         let mut drive = match &self.placed.owners {
             Some(owners) => owners.filled_drive(settings, filled, verify, pacer)?,
-            None => Drive::new(settings, filled, verify)?,
+            None => Drive::aged_by(rates.clone(), settings, filled, verify)?,
         };
         let mut outcome = Preconditioning::new(settings[START].precondition, self.reason, filled);
         let mut ageing = self.ageing(&mut drive, &mut outcome, pacer)?;
         if settings[START].precondition.follows_trace() {
             self.write_touched(&mut ageing)?;
         }
-        if settings[START].precondition.is_aged() {
+        if let Some(rates) = rates {
+            self.follow_formula(&mut ageing, &rates)?;
+        } else if settings[START].precondition.is_aged() {
             let overwrites = self.overwrites(&mut ageing, settings[SEED].seed)?;
             let spare = geometry.raw_pages() - geometry.logical_pages();
             let mut pages = (spare + overwrites.footprint / geometry.mapped_size()) / 2;
@@ -132,6 +101,28 @@ impl<'a> Start<'a> {
             ageing.drive.empty_ram()?;
         }
         Ok((drive, outcome))
+    }
+
+    /// A short replay, and RAM as the workload leaves it.
+    fn follow_formula(self, ageing: &mut Ageing, rates: &WriteRates) -> Result<()> {
+        let method = match self.settings[START].precondition {
+            Precondition::Steady => Precondition::Steady,
+            _ => Precondition::Trace,
+        };
+        (ageing.outcome.method, ageing.outcome.formula) = (method, true);
+        // The run starts a pass of its own, over a file or a log, and would feel one left half done.
+        let has_log = (rates.classes.iter()).any(|it| it.rewritten == Rewritten::InOrder);
+        let is_drawn =
+            method == Precondition::Steady || self.placed.summary().is_none() && !has_log;
+        if is_drawn && self.placed.bytes_moved().1 > 0.0 {
+            let mut draws = self.overwrites(ageing, self.settings[SEED].seed)?.draws;
+            let pages = SETTLING_PAGES.min(self.filled(ageing.drive).pages / 32);
+            ageing.write(&mut draws, pages)?;
+        }
+        match self.is_warm() {
+            true => self.warm(ageing, method),
+            false => ageing.drive.empty_ram(),
+        }
     }
 
     /// Ages an adopted drive further, in rounds so short that eight write each block about once.

@@ -40,6 +40,10 @@ fn obstacle(settings: &Settings) -> Option<String> {
             "{} can't adopt the page map's drive",
             scheme.name()
         ))
+    } else if settings.ages_by_formula() {
+        Some("the formula needs no drive to start from".into())
+    } else if settings.holds("allocation.channels or allocation.dies") {
+        Some("a shared drive does not keep each tenant to its dies".into())
     } else if settings[VICTIM].is_supplied() || settings[PLACEMENT].is_supplied() {
         Some("no setting says what a policy given as a function does".into())
     } else if settings[PLACEMENT].goes_by != GoesBy::Nothing {

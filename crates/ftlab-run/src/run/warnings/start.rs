@@ -9,7 +9,7 @@ use ftlab_nand::{Cause, GEOMETRY};
 
 use super::Measured;
 use super::overlap::{collects_when_idle, is_within_victim};
-use crate::config::{Precondition, RAM, RamRest, START, STEADY};
+use crate::config::{Precondition, RAM, RamRest, START};
 use crate::metrics::{Reason, Report};
 
 /// Why collection's cost is not that of a drive in steady state.
@@ -19,7 +19,6 @@ pub(super) fn unsteady(
     measured: &Measured,
 ) -> Option<Warning> {
     let start = &report.precondition;
-    let units = report.device.capacity_bytes / settings.unit_size();
     if start.settled == Some(false) {
         return Some(Code::Unsettled.says(format!(
             "Preconditioning did not settle in {} rounds, so the drive is not in steady \
@@ -29,14 +28,21 @@ pub(super) fn unsteady(
     }
     if start.reason == Some(Reason::TooLarge) {
         return (report.write_amplification.is_none() && report.host.writes > 0).then(|| {
+            let (state, method) = match (start.formula, start.warm) {
+                (true, true) => ("was aged at random, and not on this workload, so", "replay"),
+                (true, false) => ("started with empty caches, so", "formula"),
+                _ => (
+                    "is freshly filled, so it is faster than one in use, and",
+                    "replay",
+                ),
+            };
             Code::TooLargeToAge.says(format!(
-                "The drive is freshly filled, so it is faster than one in use, and its write \
-                 amplification and lifetime are unknown. Set steady.most_pages={units} to age it, \
-                 which takes far more time and memory."
+                "The drive {state} its write amplification and lifetime are unknown. Set \
+                 steady.method={method} to know them, which takes far more time and memory."
             ))
         });
     }
-    if report.has_few_victims() {
+    if report.has_few_victims(settings) {
         return Some(Code::FewVictims.says(format!(
             "The run erased too few blocks ({}) to show what writes cost, so its write \
              amplification and write latency are a matter of chance. Run longer.",
@@ -50,14 +56,13 @@ pub(super) fn unsteady(
         true => unmerged(settings, report, measured),
         false => uncollected(settings, report, measured),
     }?;
-    let cure = ageing_cure(settings, report);
+    let cure = ageing_cure(report);
     Some(Code::NotAged.says(format!("{why}. Set {cure}, or run longer.")))
 }
 
-/// `auto` ages neither a `Drive` nor a very large device.
-fn ageing_cure(settings: &Settings, report: &Report) -> &'static str {
-    let units = report.device.capacity_bytes / settings.unit_size();
-    match report.trace.format == "drive" || units > settings[STEADY].most_pages {
+/// `auto` does not age a `Drive`.
+fn ageing_cure(report: &Report) -> &'static str {
+    match report.trace.format == "drive" {
         true => "precondition=steady",
         false => "precondition=auto",
     }
@@ -141,7 +146,7 @@ pub(super) fn left_dirty(settings: &Settings, report: &Report, drive: &Drive) ->
         };
     let cure = match report.precondition.method.is_aged() {
         true => "steady.warm=true",
-        false => ageing_cure(settings, report),
+        false => ageing_cure(report),
     };
     (dirty > least).then(|| {
         Code::LeftDirty.says(format!(

@@ -1,4 +1,4 @@
-//! The stopping rule: when a figure, taken round by round, has stopped moving.
+//! Ageing's stopping rule: when a figure, taken round by round, has stopped moving.
 
 /// In fewer rounds, the turn from a fall to a rise can pass for a level stretch.
 const LEAST_ROUNDS: usize = 8;
@@ -6,7 +6,7 @@ const LEAST_ROUNDS: usize = 8;
 /// Compares the second half of the rounds with the quarter before it, and its own two quarters
 /// with each other. These stretches grow with the ageing, so a drift too slow to show from one
 /// round to the next adds up until it does.
-pub(in crate::run) fn is_level(history: &[f64], tolerance: f64) -> bool {
+pub fn is_level(history: &[f64], tolerance: f64) -> bool {
     let mean = |from: usize, to: usize| {
         let part = &history[history.len() * from / 4..history.len() * to / 4];
         part.iter().sum::<f64>() / part.len() as f64

@@ -1,0 +1,1 @@
+"""Fitting a device file to the measurements of a real drive."""
