@@ -41,7 +41,7 @@ class _Row:
         except ValueError:
             value = math.nan
         if not least <= value <= most:
-            wanted = f"from {least:g} to {most:g}" if least >= 1 or most <= 100 else "above 0"
+            wanted = f"from {least:g} to {most:.0f}" if least >= 1 or most <= 100 else "above 0"
             raise self.error(column, f"write a number {wanted}, with a point and no unit")
         return value
 
