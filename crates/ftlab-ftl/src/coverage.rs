@@ -5,7 +5,8 @@ use ftlab_nand::{Geometry, Rewritten, WriteRates};
 
 use crate::buffer::{BUFFER, BufferPolicy};
 use crate::gc::{ALLOCATION, Levelling, Needs, PLACEMENT, Provision, VICTIM, WEAR};
-use crate::{Caches, MapHome, SCHEME, Sizes};
+use crate::paged::translation;
+use crate::{Caches, MapHome, SCHEME};
 
 /// What the formula leaves out of this set-up, if anything. `is_uniform` is of the writes.
 pub fn beyond_formula(
@@ -16,7 +17,7 @@ pub fn beyond_formula(
     let (scheme, buffer) = (&settings[SCHEME], &settings[BUFFER]);
     let (victim, placement) = (settings[VICTIM].about.name, settings[PLACEMENT].about.name);
     let map_pages = match scheme.map_home {
-        MapHome::Flash => (geometry.logical_pages()).div_ceil(settings.entries_per_page()),
+        MapHome::Flash => translation::page_count(settings, geometry),
         _ => 0,
     };
     let provision = Provision::new(settings, geometry, Needs::of(settings, map_pages));

@@ -1,6 +1,5 @@
 """Runs of the measured workloads on a simulated drive."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from ftlab._calibrate.points import Point
 from ftlab._engine.jobs import run_all
 from ftlab._engine.settings import Pair, pairs_of
+from ftlab._sweep.machine import cores
 
 Values = Mapping[str, str]
 Figures = dict[str, float]
@@ -46,7 +46,7 @@ class Bench:
 
         keys = [repr(each) for each in runs]
         new = {key: each for key, each in zip(keys, runs, strict=True) if key not in self._known}
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        pool = ThreadPoolExecutor(min(cores(), 8))
         try:
             for key, found in zip(new, pool.map(lambda it: run(*it), new.values()), strict=True):
                 self._known[key] = found

@@ -13,6 +13,7 @@ from ftlab._calibrate.bench import Bench
 from ftlab._calibrate.fit import DIES, Fit, best_of
 from ftlab._calibrate.points import FIGURES, MAIN, LeftOut, Point, halves
 from ftlab._engine.settings import Pair, flatten
+from ftlab._sweep.choices import key_of
 
 # Without a device to start from: a TLC drive of today, whose dies the fit counts.
 _BASE, _DIES = "pm9a3", 4
@@ -91,7 +92,7 @@ def calibrate(
 ) -> Calibration:
     """Fits to half of the points and predicts the rest; then goes on to fit them all."""
     (points, left_out), phase = measured, "fitting half of the points"
-    known = {key.strip().lower(): value for key, value in given}
+    known = {key_of(key): value for key, value in given}
     settled = {*known, *(_SETTLES.get(key) for key in known)}
     assumed = {} if device else {**_ASSUMED, DIES: str(_DIES), **_capacity(points)}
     assumed = {key: value for key, value in assumed.items() if key not in settled}

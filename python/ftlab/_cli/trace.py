@@ -10,7 +10,7 @@ import click
 
 from ftlab import _native
 from ftlab._cli import stats_table
-from ftlab._cli.options import pairs
+from ftlab._cli.options import pairs, trace_format
 from ftlab._cli.progress import progress_bar
 from ftlab._cli.running import _output
 from ftlab._engine import traces
@@ -57,7 +57,6 @@ _SET = click.option(
     metavar="KEY=VALUE",
     help="Change a setting from `ftlab list settings`; may be repeated.",
 )
-_FORMAT = click.option("--format", metavar="NAME", help="The trace's format, if not detected.")
 _TRACE = click.argument("names", metavar="TRACE...", nargs=-1, required=True)
 _OUTPUT = click.option(
     "--output", "-o", required=True, metavar="FILE|-", callback=_output, help="The file to write."
@@ -83,7 +82,7 @@ def trace() -> None:
 @_TRACE
 @_DEVICE
 @_SET
-@_FORMAT
+@trace_format
 @click.option(
     "--json",
     "json_path",
@@ -121,7 +120,7 @@ def stats(
 @_to()
 @_DEVICE
 @_SET
-@_FORMAT
+@trace_format
 def convert(**options: Any) -> None:
     """Write a trace in another format, shaped by the trace.* settings.
 

@@ -109,8 +109,7 @@ impl Space {
         let ppn = self.pools.place_in_cache(flash, pool)?;
         if ppn.is_some() && self.provision().streams > 1 {
             let number = self.streams.for_write(page, &self.pools, &mut flash.tally);
-            self.streams.note_write(page, number);
-            flash.tally.stream(number).written += 1;
+            self.note_write(flash, page, number);
         }
         Ok(ppn)
     }
@@ -127,11 +126,17 @@ impl Space {
         let pool = self.pool_for(Owner::Data(page.0), page.1, stream);
         self.pools.pass_turn(pool, stream);
         let ppn = Collection::new(self, flash, map, pool).make_room(stream)?;
+        self.note_write(flash, page, number);
+        Ok(ppn)
+    }
+
+    /// The first stream's writes are not counted here: they are all the rest.
+    #[inline(always)]
+    fn note_write(&mut self, flash: &mut Flash, page: (Lpn, Sender), number: usize) {
         self.streams.note_write(page, number);
         if number > 0 {
             flash.tally.stream(number).written += 1;
         }
-        Ok(ppn)
     }
 
     /// As [`Self::place_data`], for a page that recovery writes anew, which is no host write.
