@@ -72,8 +72,12 @@ def sourced(pairs: Iterable[Pair], folder: StrPath = "") -> list[Pair]:
 
 def sources_in(pairs: Iterable[Pair]) -> list["Source"]:
     # The module is slow to import, and no value is a Source until it has been.
-    module = sys.modules.get("ftlab._engine.sources")
-    return [value for _, value in pairs if module and isinstance(value, module.Source)]
+    if "ftlab._engine.sources" not in sys.modules:
+        return []
+    # Another thread of a Dask worker may be halfway through it, and an import waits for that.
+    from ftlab._engine.sources import Source
+
+    return [value for _, value in pairs if isinstance(value, Source)]
 
 
 def for_engine(pairs: list[Pair], *, is_check: bool = False) -> list[Pair]:
